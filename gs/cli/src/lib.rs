@@ -1,0 +1,1 @@
+//! The tessera command: replays, measures and debugs GS dumps.

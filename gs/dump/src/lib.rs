@@ -1,0 +1,1 @@
+//! PCSX2 GS dumps and raw streams, read and written.

@@ -1,0 +1,1 @@
+//! A fixed-function front end that turns GL-style commands into GIF packets.

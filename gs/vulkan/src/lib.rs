@@ -1,0 +1,1 @@
+//! The PlayStation 2 Graphics Synthesizer on Vulkan compute.

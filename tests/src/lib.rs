@@ -1,0 +1,1 @@
+//! The reference renderer and the tests that span crates.
