@@ -1,1 +1,3 @@
 //! The reference renderer and the tests that span crates.
+
+pub mod programs;
