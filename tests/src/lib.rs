@@ -1,3 +1,5 @@
 //! The reference renderer and the tests that span crates.
 
+pub mod mock;
 pub mod programs;
+pub mod retroarch;
