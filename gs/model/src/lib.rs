@@ -5,7 +5,9 @@
 pub mod context;
 pub mod gif;
 pub mod memory;
+pub mod options;
 pub mod packet;
+pub mod privileged;
 pub mod reg;
 pub mod sampling;
 pub mod snapshot;
