@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod context;
+pub mod crtc;
 pub mod gif;
 pub mod memory;
 pub mod options;

@@ -37,6 +37,13 @@ impl Sampling {
         self.scale
     }
 
+    /// Half the samples, at the largest scale that they can give.
+    pub fn halved(self) -> Option<Self> {
+        let samples = self.samples / 2;
+        let scale = self.scale.min(1 << (samples.checked_ilog2()? / 2));
+        Some(Self { samples, scale, ..self })
+    }
+
     /// Each sample's offset from the native position, in sixteenths of a pixel.
     ///
     /// A grid is ordered where each output pixel has one sample, and sparse otherwise, with every
