@@ -97,3 +97,117 @@ impl Registers {
         &self.contexts[self.prim.ctxt()]
     }
 }
+
+/// The bits of TEX0 that TEX2 replaces: PSM and the CLUT fields.
+const TEX2_BITS: u64 = 0xFFFF_FFE0_03F0_0000;
+const TOPOLOGY_BITS: u64 = 7;
+const ATTRIBUTE_BITS: u64 = 0x7F8;
+
+/// Whom a register's value concerns.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    Context(usize),
+    Drawing,
+    Other,
+}
+
+impl Registers {
+    /// The register that a write changes, and its new value.
+    #[inline]
+    fn slot(&mut self, address: u8, value: u64) -> Option<(&mut u64, u64, Scope)> {
+        use bytemuck::cast_mut as bits;
+        let merge = |old: u64, taken: u64| old & !taken | value & taken;
+        let from_prim = self.prmodecont & 1 != 0;
+        // TEST is the one pair that starts at an odd address.
+        let index = usize::from(address & 1 != u8::from(matches!(address, TEST_1 | TEST_2)));
+        let (context, own) = (&mut self.contexts[index], Scope::Context(index));
+        let (slot, scope): (&mut u64, Scope) = match address {
+            PRIM | PRMODE => {
+                let attributes = if from_prim == (address == PRIM) { ATTRIBUTE_BITS } else { 0 };
+                let topology = if address == PRIM { TOPOLOGY_BITS } else { 0 };
+                let value = merge(self.prim.into_bits(), attributes | topology);
+                return Some((bits(&mut self.prim), value, Scope::Drawing));
+            }
+            TEX2_1 | TEX2_2 => {
+                let value = merge(context.tex0.into_bits(), TEX2_BITS);
+                return Some((bits(&mut context.tex0), value, own));
+            }
+            TEX0_1 | TEX0_2 => (bits(&mut context.tex0), own),
+            CLAMP_1 | CLAMP_2 => (bits(&mut context.clamp), own),
+            TEX1_1 | TEX1_2 => (bits(&mut context.tex1), own),
+            XYOFFSET_1 | XYOFFSET_2 => (bits(&mut context.xyoffset), own),
+            MIPTBP1_1 | MIPTBP1_2 => (bits(&mut context.miptbp1), own),
+            MIPTBP2_1 | MIPTBP2_2 => (bits(&mut context.miptbp2), own),
+            SCISSOR_1 | SCISSOR_2 => (bits(&mut context.scissor), own),
+            ALPHA_1 | ALPHA_2 => (bits(&mut context.alpha), own),
+            TEST_1 | TEST_2 => (bits(&mut context.test), own),
+            FBA_1 | FBA_2 => (&mut context.fba, own),
+            FRAME_1 | FRAME_2 => (bits(&mut context.frame), own),
+            ZBUF_1 | ZBUF_2 => (bits(&mut context.zbuf), own),
+            SCANMSK => (&mut self.scanmsk, Scope::Drawing),
+            TEXA => (bits(&mut self.texa), Scope::Drawing),
+            FOGCOL => (bits(&mut self.fogcol), Scope::Drawing),
+            DIMX => (&mut self.dimx, Scope::Drawing),
+            DTHE => (&mut self.dthe, Scope::Drawing),
+            COLCLAMP => (&mut self.colclamp, Scope::Drawing),
+            PABE => (&mut self.pabe, Scope::Drawing),
+            RGBAQ | RGBAQ_ALIAS => (bits(&mut self.rgbaq), Scope::Other),
+            ST => (bits(&mut self.st), Scope::Other),
+            UV => (bits(&mut self.uv), Scope::Other),
+            FOG | XYZF2 | XYZF3 => {
+                return Some((bits(&mut self.fog), value & 0xFF << 56, Scope::Other));
+            }
+            PRMODECONT => (&mut self.prmodecont, Scope::Other),
+            TEXCLUT => (bits(&mut self.texclut), Scope::Other),
+            BITBLTBUF => (bits(&mut self.bitbltbuf), Scope::Other),
+            TRXPOS => (bits(&mut self.trxpos), Scope::Other),
+            TRXREG => (bits(&mut self.trxreg), Scope::Other),
+            _ => return None,
+        };
+        Some((slot, value, scope))
+    }
+
+    /// Whether a write would change the drawing state: PRIM, the selected context, or a drawing
+    /// register that the contexts share. It changes nothing itself.
+    #[inline]
+    pub fn changes_drawing(&mut self, address: u8, value: u64) -> bool {
+        let selected = Scope::Context(self.prim.ctxt());
+        let mipmaps =
+            self.automatic_mipmaps(address, value).filter(|&new| new != self.context().miptbp1);
+        self.slot(address, value).is_some_and(|(old, new, scope)| {
+            (scope == selected || scope == Scope::Drawing) && (*old != new || mipmaps.is_some())
+        })
+    }
+
+    /// Stores a write. Vertex kicks, CLUT loads and transfers are the caller's.
+    #[inline]
+    pub fn write(&mut self, address: u8, value: u64) {
+        if let Some(miptbp1) = self.automatic_mipmaps(address, value) {
+            self.contexts[usize::from(address & 1)].miptbp1 = miptbp1;
+        }
+        if let Some((slot, value, _)) = self.slot(address, value) {
+            *slot = value;
+        }
+    }
+
+    /// What MTBA puts in MIPTBP1 when TEX0 is written.
+    #[inline]
+    fn automatic_mipmaps(&self, address: u8, value: u64) -> Option<Miptbp> {
+        if address & !1 != TEX0_1 || !self.contexts[usize::from(address & 1)].tex1.mtba() {
+            return None;
+        }
+        let tex0 = Tex0::from_bits(value);
+        let element_bits = 32 >> tex0.psm().layout().word_shift();
+        let widest = if element_bits == 32 { 9 } else { 10 };
+        if tex0.psm().is_z() || !(5..=widest).contains(&tex0.tw()) {
+            return None;
+        }
+        let width = 1u64 << tex0.tw();
+        let (mut base, mut blocks) = (u64::from(tex0.tbp0()), width * width * element_bits / 2048);
+        Some(Miptbp::from_bits((1..=3).fold(0, |fields, level| {
+            base += blocks.max(1);
+            blocks /= 4;
+            fields | (base & 0x3FFF | (width >> (6 + level)).max(1) << 14) << (20 * (level - 1))
+        })))
+    }
+}

@@ -223,6 +223,12 @@ impl Buffer {
         self.bw >> (self.psm.layout().page_shift().0 - 6)
     }
 
+    /// Whether both put every pixel in the same element.
+    pub fn has_elements_of(self, other: Self) -> bool {
+        let key = |buffer: Self| (buffer.bp, buffer.bw, buffer.psm.layout(), buffer.psm.is_z());
+        key(self) == key(other)
+    }
+
     /// The block that holds a pixel.
     pub const fn block(self, x: u32, y: u32) -> u32 {
         let layout = self.psm.layout();

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::context::Registers;
 use crate::gif::Path;
-use crate::memory::Buffer;
+use crate::memory::{Buffer, Rect};
 use crate::reg::{Bitbltbuf, Trxpos, Trxreg, xdir};
 
 /// GIF paths that keep a parser each.
@@ -21,7 +21,7 @@ pub struct Transfer {
     pub trxreg: Trxreg,
     /// Bytes received or delivered.
     pub bytes_done: u32,
-    /// The bytes received of a 24-bit pixel that is not yet whole, first in the low bits.
+    /// The bytes received of a pixel that is not yet whole, first in the low bits.
     pub partial_pixel: u32,
 }
 
@@ -38,6 +38,16 @@ impl Transfer {
 
     pub fn destination(&self) -> Buffer {
         Buffer::new(self.bitbltbuf.dbp(), self.bitbltbuf.dbw(), self.bitbltbuf.dpsm())
+    }
+
+    /// Coordinates wrap at 2048.
+    pub fn source_rect(&self) -> Rect {
+        Rect::sized(self.trxpos.ssax(), self.trxpos.ssay(), self.trxreg.rrw(), self.trxreg.rrh())
+    }
+
+    /// Coordinates wrap at 2048.
+    pub fn destination_rect(&self) -> Rect {
+        Rect::sized(self.trxpos.dsax(), self.trxpos.dsay(), self.trxreg.rrw(), self.trxreg.rrh())
     }
 
     pub fn pixels(&self) -> u32 {

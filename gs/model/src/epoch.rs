@@ -1,0 +1,139 @@
+//! When texture reads see what was drawn. Every rule here depends on the GIF stream alone.
+//!
+//! An epoch is a run of primitives that read texels as they were when it began. A change of drawing
+//! state, a CLUT load, a transfer, TEXFLUSH and a vsync each end one. So do [`Epoch::is_full`] and
+//! [`Epoch::is_ended_by`].
+
+use crate::footprint::Footprint;
+use crate::memory::Rect;
+use crate::pipeline::{Pipeline, bounds};
+use crate::texture::Range;
+use crate::vertex::Vertex;
+use crate::work::layout::{SHAPE_SPRITE, SHAPE_TRIANGLE};
+
+/// The most primitives in an epoch.
+pub const MAX_PRIMITIVES: u32 = 4096;
+
+/// An epoch is full at this load. A primitive adds its size in pixels, plus [`PRIMITIVE_LOAD`].
+pub const FULL_LOAD: u32 = 1 << 24;
+pub const PRIMITIVE_LOAD: u32 = FULL_LOAD / MAX_PRIMITIVES;
+
+/// What a primitive reads from the texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reads {
+    Nothing,
+    /// Each pixel reads itself, as the previous primitive left it.
+    OwnPixel,
+    /// Texels within a range of coordinates, as they were when the epoch began.
+    Texels(Range),
+}
+
+impl Reads {
+    pub fn of(pipeline: &Pipeline, vertices: &[Vertex; 3]) -> Self {
+        match &pipeline.texture {
+            Some(_) if pipeline.pixels_of(vertices).is_empty() => Self::Nothing,
+            Some(_) if reads_own_pixel(pipeline, vertices) => Self::OwnPixel,
+            Some(texture) => Self::Texels(texture.mapping.range(vertices)),
+            None => Self::Nothing,
+        }
+    }
+}
+
+/// The own-pixel test: the texture is the frame buffer, and every vertex maps to itself.
+fn reads_own_pixel(pipeline: &Pipeline, vertices: &[Vertex; 3]) -> bool {
+    let Some(texture) = &pipeline.texture else { return false };
+    let same_pixels = texture.extent.levels[0].has_elements_of(pipeline.attachments[0].buffer);
+    let fills = matches!(pipeline.control.shape(), SHAPE_TRIANGLE | SHAPE_SPRITE);
+    let affine = texture.mapping.fst || texture.mapping.sprite || {
+        vertices.iter().all(|vertex| vertex.q >> 8 == vertices[0].q >> 8)
+    };
+    if !same_pixels || !fills || !affine || pipeline.control.aa1() || texture.extent.is_mipmapped()
+    {
+        return false;
+    }
+    let within = if texture.extent.linear { 8..9 } else { 0..16 };
+    let coordinates = texture.mapping.at_vertices(vertices);
+    let on_itself = vertices.iter().zip(coordinates).all(|(vertex, uv)| {
+        (0..2).all(|i| within.contains(&(uv[i] - (vertex.position()[i] - pipeline.offset[i]))))
+    });
+    on_itself && texture.extent.is_identity_over(pipeline.pixels_of(vertices))
+}
+
+/// What an epoch has drawn so far.
+#[derive(Clone, Copy, Debug)]
+pub struct Epoch {
+    pub primitives: u32,
+    pub load: u32,
+    /// The least and greatest vertex position.
+    pub min: [i32; 2],
+    pub max: [i32; 2],
+    /// The texture page of the last primitive that read texels.
+    page: Option<[i32; 2]>,
+}
+
+impl Default for Epoch {
+    fn default() -> Self {
+        Self { primitives: 0, load: 0, min: [0xFFFF; 2], max: [0; 2], page: None }
+    }
+}
+
+/// The page that holds the least coordinates of a range.
+fn page_of(pipeline: &Pipeline, range: Range) -> Option<[i32; 2]> {
+    let extent = &pipeline.texture.as_ref()?.extent;
+    let (width, height) = extent.levels[extent.sampled[0] as usize].psm.layout().page_shift();
+    Some([range[0][0] >> (4 + width), range[1][0] >> (4 + height)])
+}
+
+impl Epoch {
+    /// Whether the epoch ends after the primitive just added, which bounds the work in one.
+    #[inline(always)]
+    pub fn is_full(&self) -> bool {
+        self.load >= FULL_LOAD
+    }
+
+    /// The pixels that the epoch may have drawn.
+    pub fn pixels(&self, pipeline: &Pipeline) -> Rect {
+        if self.primitives == 0 { Rect::EMPTY } else { pipeline.pixels(self.min, self.max) }
+    }
+
+    /// Whether the epoch ends before a primitive: when that changes texture page, and reaches a
+    /// block and lane that the epoch may have drawn.
+    pub fn is_ended_by(&self, pipeline: &Pipeline, reads: Reads, scratch: &mut Footprint) -> bool {
+        let (Reads::Texels(range), Some(texture)) = (reads, &pipeline.texture) else {
+            return false;
+        };
+        if self.primitives == 0 || page_of(pipeline, range) == self.page {
+            return false;
+        }
+        scratch.clear();
+        texture.extent.reach(range, scratch);
+        pipeline.attachments.iter().any(|attachment| {
+            attachment.written.meets(texture.lanes)
+                && scratch.meets_rect(attachment.buffer, self.pixels(pipeline))
+        })
+    }
+
+    /// Counts a primitive.
+    pub fn add(&mut self, pipeline: &Pipeline, vertices: &[Vertex; 3], reads: Reads) {
+        if let Reads::Texels(range) = reads {
+            self.page = page_of(pipeline, range);
+        }
+        let (min, max) = bounds(vertices.each_ref());
+        self.add_bounds(min, max, scissor_size(pipeline));
+    }
+
+    /// Counts a primitive that cannot read what the epoch draws.
+    #[inline(always)]
+    pub fn add_bounds(&mut self, min: [i32; 2], max: [i32; 2], scissor_size: [i32; 2]) {
+        let [width, height] = [0, 1].map(|i| ((max[i] - min[i]) >> 4).min(scissor_size[i]));
+        self.primitives += 1;
+        self.load += (width * height) as u32 + PRIMITIVE_LOAD;
+        self.min = [0, 1].map(|i| self.min[i].min(min[i]));
+        self.max = [0, 1].map(|i| self.max[i].max(max[i]));
+    }
+}
+
+pub fn scissor_size(pipeline: &Pipeline) -> [i32; 2] {
+    let scissor = pipeline.scissor;
+    [(scissor.x1 - scissor.x0).max(0), (scissor.y1 - scissor.y0).max(0)]
+}
