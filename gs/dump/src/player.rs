@@ -194,6 +194,15 @@ impl Player {
         self.reader.is_cut_short()
     }
 
+    /// Puts `target` in the initial state if the dump is at its start, and has not done so yet.
+    pub fn load<T: Target>(&mut self, target: &mut T) -> Result<(), T::Error> {
+        if self.must_load {
+            self.dispatcher.load(self.reader.start(), true, target)?;
+            self.must_load = false;
+        }
+        Ok(())
+    }
+
     /// Plays up to the next Vsync, first loading the initial state if the dump is at its start.
     pub fn next_frame<T: Target>(&mut self, target: &mut T) -> Result<Step, PlayError<T::Error>> {
         self.next_frame_reading(target, |_| {})
@@ -205,10 +214,7 @@ impl Player {
         target: &mut T,
         mut fifo: impl FnMut(&[u8]),
     ) -> Result<Step, PlayError<T::Error>> {
-        if self.must_load {
-            self.dispatcher.load(self.reader.start(), true, target).map_err(PlayError::Target)?;
-            self.must_load = false;
-        }
+        self.load(target).map_err(PlayError::Target)?;
         while let Some(packet) = self.reader.next_packet()? {
             if self.dispatcher.dispatch(packet, target, &mut fifo)? {
                 self.frames += 1;

@@ -3,6 +3,7 @@
 use super::cells::cells;
 use super::parameters::{self, Parameters};
 use super::{Circuit, Merge, scan};
+use crate::memory::Buffer;
 use crate::options::{Aspect, Deinterlace, Options};
 use crate::privileged::{Privileged, Scan, VideoMode};
 use crate::sampling::Sampling;
@@ -228,6 +229,18 @@ impl Screen {
     /// Whether no circuit shows anything, which leaves BGCOLOR.
     pub fn is_blank(&self) -> bool {
         self.merge.circuits == [None, None]
+    }
+
+    /// The pixel of local memory that each circuit gives a pixel of the native picture.
+    pub fn sources(&self, [x, y]: [u32; 2]) -> [Option<(Buffer, [u32; 2])>; 2] {
+        let at = [self.start[0] + x as i32 * self.clocks, self.start[1] + y as i32];
+        self.merge.circuits.map(|circuit| {
+            let Circuit { buffer, packed_rgb, origin, size, position, pitch } = circuit?;
+            let cell = [0, 1].map(|n| (at[n] - position[n]).div_euclid(pitch[n]));
+            let [x, y] = [0, 1].map(|n| (origin[n] + cell[n]) as u32);
+            let inside = (0..2).all(|n| (0..size[n]).contains(&cell[n]));
+            inside.then(|| (buffer, [if packed_rgb { x * 3 / 2 } else { x } % 2048, y % 2048]))
+        })
     }
 
     /// The picture's size before the upscaler.
