@@ -17,8 +17,8 @@ const SHADERS: &str = "../../shaders";
 const INCLUDES: &str = "#extension GL_GOOGLE_include_directive : require";
 
 /// Includes that are written from Rust declarations, so that both languages share one source.
-fn generated(_name: &str) -> Option<String> {
-    None
+fn generated(name: &str) -> Option<String> {
+    (name == "layout.glsl").then(tessera_model::work::glsl)
 }
 
 struct Includes;

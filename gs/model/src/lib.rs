@@ -1,6 +1,7 @@
 //! The PlayStation 2 Graphics Synthesizer as a machine that turns GIF packets into work lists.
 
 #![forbid(unsafe_code)]
+#![expect(clippy::result_unit_err, reason = "bitfield-struct generates such setters")]
 
 pub mod clut;
 pub mod context;

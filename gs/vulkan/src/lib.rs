@@ -1,6 +1,7 @@
 //! The PlayStation 2 Graphics Synthesizer on Vulkan compute.
 
 mod error;
+pub mod executor;
 pub mod gpu;
 
 pub use ash;

@@ -51,8 +51,7 @@ fn constants(sampling: Sampling) -> [u32; PRIMITIVES_AT as usize] {
     for (sample, offset) in sampling.offsets().iter().enumerate() {
         put(&mut words, OFFSETS_AT + 2 * sample as u32, offset);
         for rate in ShadingRate::ALL {
-            let used = if sampling.shade_every_sample { ShadingRate::Sample } else { rate };
-            let (mask, [x, y]) = used.group(sampling, sample);
+            let (mask, [x, y]) = rate.group(sampling, sample);
             let word = mask | (x as u32 & 0xFF) << 16 | (y as u32) << 24;
             words[SHADING_AT as usize + 16 * rate as usize + sample] = word;
         }

@@ -64,6 +64,7 @@ pub struct Device {
     pub(super) budget: Budget,
     /// The valid bits of a timestamp, none if the queue has no clock, and nanoseconds in a tick.
     pub(super) clock: (u32, f32),
+    software: bool,
     pub(super) debug: Option<debug_utils::Device>,
     /// Present if the device is ours to destroy.
     own_instance: Option<Instance>,
@@ -160,6 +161,7 @@ impl Device {
             memory,
             budget: Budget::default(),
             clock: (clock_bits, properties.limits.timestamp_period),
+            software: properties.device_type == vk::PhysicalDeviceType::CPU,
             debug: None,
             own_instance: None,
         }
@@ -192,6 +194,11 @@ impl Device {
 
     pub fn raw(&self) -> &ash::Device {
         &self.raw
+    }
+
+    /// Whether the driver runs shaders on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.software
     }
 
     pub fn capabilities(&self) -> &Capabilities {

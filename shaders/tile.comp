@@ -1,0 +1,262 @@
+#version 450
+// Draws a pass: a workgroup for each tile, and a thread for SAMPLES samples of each pixel.
+// Each pixel walks, in order, just the primitives that cover it.
+
+#include "work.glsl"
+
+layout(constant_id = 0) const uint SAMPLES = 1u;
+const uint PIXELS = TILE_WIDTH * TILE_HEIGHT;
+const uint ALL_SAMPLES = (1u << SAMPLES) - 1u;
+
+layout(local_size_x = PIXELS) in;
+layout(std430, binding = 2) readonly buffer Primitives { uvec4 primitives[]; };
+layout(std430, binding = 3) readonly buffer Scratch { uint scratch[]; };
+layout(push_constant) uniform Push {
+    TileJob job;
+    // Of `memory`.
+    uint last_word;
+};
+
+// A thread's place in the shared arrays.
+uint lane;
+uint first_sample;
+// The tile's first pixel, this thread's pixel, and its native position within the tile.
+ivec2 tile, pixel, position;
+ivec2 offsets[SAMPLES];
+shared uint exchange[PIXELS];
+
+#include "interpolation.glsl"
+#include "primitive.glsl"
+#include "texture.glsl"
+#include "pixel.glsl"
+#include "resample.glsl"
+#include "attachments.glsl"
+#include "chunk.glsl"
+
+int edge_at(ivec4 edge, ivec2 at) {
+    return edge.z + edge.x * at.x + edge.y * at.y;
+}
+
+// This thread's samples that lie within a primitive's edges.
+uint coverage(uint primitive, uint flags) {
+    if (!has(flags, HAS_EDGES)) return ALL_SAMPLES;
+    ivec4 a = ivec4(field(primitive, EDGES)), b = ivec4(field(primitive, EDGES + 1u)), c = ivec4(field(primitive, EDGES + 2u));
+    uint width = field(primitive, Z_WHOLE).w;
+    a.z = edge_at(a, position);
+    b.z = edge_at(b, position);
+    c.z = edge_at(c, position);
+    if (has(flags, NATIVE | SAMPLE_0_ONLY)) {
+        uint samples = has(flags, NATIVE) ? ALL_SAMPLES : first_sample == 0u ? 1u : 0u;
+        return uint(a.z) < width && (b.z | c.z) >= 0 ? samples : 0u;
+    }
+    // An edge's w is as far as a sample's offset can move its value.
+    if (SAMPLES > 2u && ((a.z + a.w) | (b.z + b.w) | (c.z + c.w)) < 0) return 0u;
+    uint covered = 0u;
+    for (uint k = 0u; k < SAMPLES; k++) {
+        int others = (edge_at(b, offsets[k]) | edge_at(c, offsets[k])) & int(HALF_PLANE);
+        if (uint(edge_at(a, offsets[k]) | others) < width) covered |= 1u << k;
+    }
+    return covered;
+}
+
+// Where a line's attributes are taken: no further along than its ends.
+ivec2 clamp_to_line(uint primitive, ivec2 at) {
+    uvec4 limits = field(primitive, LIMITS);
+    ivec2 shift = 16 * (header_pixel(field(primitive, HEADER).z) - tile) - LIMIT_BIAS;
+    // The minor axis has no gradient, but must stay near the tile for Z's sums to fit.
+    return clamp(clamp(at, unsigned_pair(limits.z) + shift, unsigned_pair(limits.w) + shift), at - 32, at + 32);
+}
+
+// Tests Z at the `samples` if `test`, writes it at those that pass if `write`, and returns them.
+uint depth_stage(uint primitive, uvec2 header, uint samples, bool test, bool write) {
+    uvec3 whole = field(primitive, Z_WHOLE).xyz;
+    ivec3 part = ivec3(field(primitive, Z_PART));
+    uint most = ~0u >> (8u * control_z_narrowing(header.y));
+    bool strictly = control_ztst(header.y) == ZTST_GREATER;
+    bool on_line = has(header.x, ALONG_LINE);
+    // A line is rare, and takes one sample at a time so that the loop below stays simple.
+    for (uint todo = samples; todo != 0u;) {
+        uint now = todo;
+        ivec2 at = position;
+        if (on_line) {
+            now = todo & -todo;
+            at += has(header.x, NATIVE) ? ivec2(0) : sample_offset(first_sample + uint(findLSB(todo)));
+            at = clamp_to_line(primitive, at);
+        }
+        todo &= ~now;
+        uint base = whole.x + whole.y * uint(at.x) + whole.z * uint(at.y);
+        int fraction = part.x + part.y * at.x + part.z * at.y;
+        ivec4 steps = has(header.x, NATIVE | ALONG_LINE) ? ivec4(0) : ivec4(whole.yz, part.yz);
+        for (uint k = 0u; k < SAMPLES; k++) {
+            ivec2 o = offsets[k];
+            uint z = base + uint(steps.x * o.x + steps.y * o.y + ((fraction + steps.z * o.x + steps.w * o.y) >> Z_FRACTION));
+            z = min(z, most);
+            uint old = depths[slot(k)] & most;
+            if (!has(now, 1u << k)) continue;
+            if (test && (z < old || (strictly && z == old))) {
+                samples &= ~(1u << k);
+            } else if (write) {
+                write_depth(k, z, most);
+            }
+        }
+    }
+    return samples;
+}
+
+bool writes_z(uvec2 header) {
+    return control_z_write(header.y) && !has(header.x, AA1_RAMP);
+}
+
+// The samples that a primitive covers and that pass DATE and the depth test.
+uint visible_samples(uint primitive, uvec2 header) {
+    uint samples = coverage(primitive, header.x), control = header.y;
+    if (control_date(control)) {
+        for (uint k = 0u; k < SAMPLES; k++) {
+            if (colors[slot(k)] >= 0x80000000u != control_datm(control)) samples &= ~(1u << k);
+        }
+    }
+    bool test = control_ztst(control) != ZTST_ALWAYS;
+    bool write = writes_z(header) && control_atst(control) == ATST_ALWAYS;
+    return test || write ? depth_stage(primitive, header, samples, test, write) : samples;
+}
+
+// min(127, 128 - 128 * distance), the distance being in pixels from the line or edge.
+int aa1_coverage(uint primitive, ivec2 at) {
+    int full = int(field(primitive, Z_PART).w);
+    int span = full > 0 ? full : int(field(primitive, Z_WHOLE).w);
+    int scaled = 128 * (span - abs(edge_at(ivec4(field(primitive, EDGES)), at) - full));
+    return int(min(uint(scaled) / uint(span), 127u));
+}
+
+ivec4 planes_at(uint primitive, uint planes, ivec2 at) {
+    return ivec4(field(primitive, planes) + field(primitive, planes + 1u) * uint(at.x) + field(primitive, planes + 2u) * uint(at.y));
+}
+
+// The texel for this thread's sample `k`. `coordinates` holds the planes' values at `at`.
+uvec2 texel(uint primitive, uint flags, Draw draw, uint record, uint k, ivec2 offset, ivec3 coordinates) {
+    if (has(flags, OWN_PIXEL)) {
+        uint own = colors[slot(k)];
+        return split(texel_color(draw, is_16_bit(job.frame) ? narrow_16(own) : own >> sampler_shift(draw.sampling)));
+    }
+    if (has(flags, NATIVE) && has(flags, FREE_U | FREE_V)) {
+        ivec2 moved = ivec2(field(primitive, COORDINATES + 1u).xy) * offset.x + ivec2(field(primitive, COORDINATES + 2u).xy) * offset.y;
+        coordinates.xy += mix(ivec2(0), moved, bvec2(has(flags, FREE_U), has(flags, FREE_V)));
+    }
+    ivec2 uv = coordinates.xy >> UV_FRACTION;
+    int q = coordinates.z >> (STQ_FRACTION - 2u);
+    if (!sampler_fst(draw.sampling)) {
+        uv = project(coordinates.xy >> (STQ_FRACTION - 2u), q, uvec2(sampler_tw(draw.sampling), sampler_th(draw.sampling)));
+    }
+    uvec4 limits = field(primitive, LIMITS);
+    ivec2 low = signed_pair(limits.x), high = signed_pair(limits.y);
+    uint plane = has(flags, READS_PLANES) ? choose_plane(flags, draw, first_sample + k, offset, uv, low, high) : 0u;
+    int lod = level_of_detail(draw.lod, q, field(primitive, HEADER).z >> 22);
+    return sample_texture(draw, record, plane, clamp(uv, low, high), lod);
+}
+
+// The colour that enters the alpha test.
+ivec4 shade(uint primitive, uint flags, Draw draw, uint record, uint k, ivec2 offset) {
+    ivec2 sampled = position + (has(flags, NATIVE) ? ivec2(0) : offset);
+    ivec2 at = has(flags, ALONG_LINE) ? clamp_to_line(primitive, sampled) : sampled;
+    ivec4 color = clamp(planes_at(primitive, COLORS, at) >> COLOR_FRACTION, 0, 255);
+    if (control_tme(draw.control) || control_fge(draw.control)) {
+        ivec4 coordinates = planes_at(primitive, COORDINATES, at);
+        if (control_tme(draw.control)) {
+            color = texture_function(draw.sampling, texel(primitive, flags, draw, record, k, offset, coordinates.xyz), color);
+        }
+        if (control_fge(draw.control)) {
+            color.rgb = apply_fog(color.rgb, extra_fogcol(draw.extra), clamp(coordinates.w >> COLOR_FRACTION, 0, 255));
+        }
+    }
+    if (control_aa1(draw.control) && (!control_abe(draw.control) || color.a == 128)) {
+        color.a = has(flags, AA1_RAMP) ? aa1_coverage(primitive, sampled) : 128;
+    }
+    return color;
+}
+
+// Blends one colour into the `samples`, storing the bits in `mask`.
+void blend_samples(Draw draw, uint record, uint samples, ivec4 source, uint mask) {
+    uint control = draw.control, selector = control_c(control);
+    Blend blend = make_blend(control, source.a);
+    int c = selector == 0u ? source.a : selector == 2u ? int(constants_fix(draw.constants)) : control_frame_24(control) ? 128 : -1;
+    int dither = control_dthe(control) ? dither_offset(record, pixel) : 0;
+    // Neighbouring samples often hold the same colour, and then share the result.
+    uint matters = blend.per_c.y == 0 && blend.constant.y == 0 && c >= 0 ? 0u : ~0u;
+    uint k = uint(findLSB(samples)), old = colors[slot(k)];
+    for (;;) {
+        uint result = blend_pixel(control, blend, source, c, old, dither), blended = old;
+        do {
+            write_color(k, result, mask);
+            samples &= samples - 1u;
+            if (SAMPLES == 1u || samples == 0u) return;
+            k = uint(findLSB(samples));
+            old = colors[slot(k)];
+        } while (((old ^ blended) & matters) == 0u);
+    }
+}
+
+void draw_samples(uint primitive, uvec2 header, uint samples) {
+    uint record = DRAWS_AT + (header.x >> DRAW_AT) * DRAW_WORDS;
+    Draw draw = load_Draw(record);
+    uint atst = control_atst(draw.control), afail = control_afail(draw.control), late_z = 0u;
+    if (draw.frame_mask == 0u && atst == ATST_ALWAYS) return;
+    do {
+        uint k = SAMPLES == 1u ? 0u : uint(findLSB(samples));
+        uint group = list[SHADING_AT + 16u * (header.x >> RATE_AT & 3u) + first_sample + k];
+        ivec2 offset = ivec2(bitfieldExtract(int(group), 16, 8), int(group) >> 24);
+        group = (group & 0xFFFFu) >> first_sample & samples;
+        samples &= ~group;
+
+        ivec4 source = shade(primitive, header.x, draw, record, k, offset);
+        uint mask = draw.frame_mask;
+        if (atst != ATST_ALWAYS) {
+            bool passes = passes_alpha_test(atst, source.a, int(constants_aref(draw.constants)));
+            if (passes || afail == AFAIL_ZB_ONLY) late_z |= group;
+            if (!passes) mask &= afail == AFAIL_FB_ONLY ? ~0u : afail == AFAIL_RGB_ONLY ? 0xFFFFFFu : 0u;
+        }
+        if (mask != 0u) blend_samples(draw, record, group, source, mask);
+    } while (SAMPLES != 1u && samples != 0u);
+    if (late_z != 0u && writes_z(header)) depth_stage(primitive, header, late_z, false, true);
+}
+
+void main() {
+    // Each run of 32 threads takes 8 x 4 pixels, which a small triangle fills better than a strip.
+    uint thread = gl_LocalInvocationIndex;
+    ivec2 local = ivec2((thread & 7u) | (thread >> 2 & 8u), (thread >> 3 & 3u) | (thread >> 4 & 4u));
+    lane = thread;
+    first_sample = gl_WorkGroupID.z * SAMPLES;
+    tile = (unsigned_pair(job.origin) + ivec2(gl_WorkGroupID.xy)) * ivec2(TILE_WIDTH, TILE_HEIGHT);
+    pixel = tile + local;
+    position = 16 * local;
+    for (uint k = 0u; k < SAMPLES; k++) offsets[k] = sample_offset(first_sample + k);
+
+    Walk walk = begin_walk();
+    if (has(job.flags, JOB_BINNED) && walk.words == 0u) return;
+    uint own_extent = 1u << local.x | 0x10000u << local.y;
+    bool loaded = false;
+    for (uint count; (count = fetch_chunk(walk)) != 0u;) {
+        uint candidates = 0u;
+        for (uint i = 0u; i < count; i += 4u) {
+            uvec4 missed = own_extent & ~uvec4(extents[i], extents[i + 1u], extents[i + 2u], extents[i + 3u]);
+            uvec4 bits = mix(uvec4(0u), uvec4(1u, 2u, 4u, 8u), equal(missed, uvec4(0u)));
+            candidates |= (bits.x | bits.y | bits.z | bits.w) << i;
+        }
+        if (!loaded && candidates != 0u) {
+            load_pixel(field(uint(findLSB(candidates)), HEADER).x);
+            loaded = true;
+        }
+        while (candidates != 0u) {
+            // Pass over hidden primitives first, so that threads shade together.
+            uint primitive, samples;
+            uvec2 header;
+            do {
+                primitive = uint(findLSB(candidates));
+                candidates &= candidates - 1u;
+                header = field(primitive, HEADER).xy;
+                samples = visible_samples(primitive, header);
+            } while (samples == 0u && candidates != 0u);
+            if (samples != 0u) draw_samples(primitive, header, samples);
+        }
+    }
+    store_tile();
+}
