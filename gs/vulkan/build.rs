@@ -18,7 +18,11 @@ const INCLUDES: &str = "#extension GL_GOOGLE_include_directive : require";
 
 /// Includes that are written from Rust declarations, so that both languages share one source.
 fn generated(name: &str) -> Option<String> {
-    (name == "layout.glsl").then(tessera_model::work::glsl)
+    match name {
+        "layout.glsl" => Some(tessera_model::work::glsl()),
+        "crtc_layout.glsl" => Some(tessera_model::crtc::parameters::glsl()),
+        _ => None,
+    }
 }
 
 struct Includes;

@@ -41,6 +41,8 @@ pub struct Machine<B> {
     clut_bases: [u32; 2],
     queue: Box<Queue>,
     events: VecDeque<Event>,
+    /// Whether SCANMSK has masked rows in this frame (bit 0) and in the last (bit 1).
+    scan_masks: u8,
     scheduler: Scheduler<B>,
 }
 
@@ -55,6 +57,7 @@ impl<B: Backend> Machine<B> {
             transfer,
             clut_bases: [0; 2],
             queue: Box::new(Queue::new(registers.prim.prim())),
+            scan_masks: 0,
             events: VecDeque::with_capacity(MAX_EVENTS),
             scheduler: Scheduler::new(backend, settings),
         };
@@ -170,6 +173,10 @@ impl<B: Backend> Machine<B> {
                 self.write_state(address, value);
                 self.load_clut(self.registers.contexts[usize::from(address & 1)].tex0);
             }
+            reg::SCANMSK => {
+                self.scan_masks |= u8::from((self.registers.scanmsk | value) & 2 != 0);
+                self.write_state(address, value);
+            }
             reg::TEXFLUSH => self.end_epoch(),
             reg::TRXDIR => self.begin_transfer(value & 3),
             reg::HWREG => self.write_image(&value.to_le_bytes()),
@@ -178,6 +185,11 @@ impl<B: Backend> Machine<B> {
             reg::LABEL => self.report(Event::Label(value)),
             _ => self.write_state(address, value),
         }
+    }
+
+    /// Whether SCANMSK has masked rows in this frame or the last, either of which may be on show.
+    pub fn used_scan_mask(&self) -> bool {
+        self.scan_masks != 0 || self.registers.scanmsk & 2 != 0
     }
 
     /// Gets a rectangle ready for scanout. True: it has every plane. False: only plane 0 counts.
@@ -197,6 +209,7 @@ impl<B: Backend> Machine<B> {
     pub fn end_frame(&mut self) {
         self.end_epoch();
         self.scheduler.record(PassEnd::Vsync, false);
+        self.scan_masks = self.scan_masks << 1 & 2;
     }
 
     /// Ends the epoch and submits all work.

@@ -20,6 +20,10 @@ pub enum Error {
     /// Nothing more can be drawn; the renderer and its device can only be dropped.
     #[error("the GPU device was lost")]
     DeviceLost,
+    #[error("there is no picture before the first vsync")]
+    NoFrame,
+    #[error(transparent)]
+    State(#[from] tessera_model::StateError),
     #[error("Vulkan failed on {what} with {result:?}")]
     Vulkan { what: &'static str, result: vk::Result },
 }

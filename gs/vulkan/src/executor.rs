@@ -105,8 +105,8 @@ impl Executor {
         }
     }
 
-    pub fn commands(&mut self) -> &mut Commands {
-        &mut self.commands
+    pub fn commands(&self) -> &Commands {
+        &self.commands
     }
 
     /// The command buffers, and the planes of local memory, for scanout.

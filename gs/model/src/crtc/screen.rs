@@ -162,8 +162,9 @@ impl Screen {
         };
         if mode == VideoMode::Vesa {
             // SMODE1 does not tell the VESA sizes apart, so the display area does.
+            axes[0].visible = mode.timing().visible[0] as i32 * clocks;
             for (axis, (_, length)) in axes.iter_mut().zip(spans) {
-                axis.visible = length.clamp(axis.visible, MAX_SIZE[0] as i32);
+                axis.visible = length.min(MAX_SIZE[0] as i32).max(axis.visible);
                 (axis.whole, axis.crop) = (axis.visible, axis.visible);
             }
         }

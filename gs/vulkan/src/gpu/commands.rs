@@ -25,8 +25,8 @@ impl Access {
     pub const INDIRECT: Self = Self(At::DRAW_INDIRECT, Does::INDIRECT_COMMAND_READ);
     /// Reads of mapped memory once the submission has finished.
     pub const HOST: Self = Self(At::HOST, Does::HOST_READ);
-    /// Reads by any command, such as a host's of the picture.
-    pub const ANY_READ: Self = Self(At::ALL_COMMANDS, Does::MEMORY_READ);
+    /// Any command's, the host's included.
+    pub const ANY: Self = Self::of(At::ALL_COMMANDS, Does::MEMORY_READ, Does::MEMORY_WRITE);
 
     const fn of(at: At, read: Does, write: Does) -> Self {
         Self(at, Does::from_raw(read.as_raw() | write.as_raw()))
@@ -43,7 +43,7 @@ impl BitOr for Access {
 
 /// Running totals.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counters {
+pub struct Stats {
     pub submissions: u64,
     pub dispatches: u64,
     pub barriers: u64,
@@ -51,6 +51,8 @@ pub struct Counters {
     pub waited: Duration,
     /// GPU time of finished submissions, by [`Stage`], while profiling is on.
     pub stages: [Duration; Stage::ALL.len()],
+    /// [`Device::peak_bytes`].
+    pub peak_device_bytes: u64,
 }
 
 struct Slot {
@@ -86,7 +88,7 @@ impl Slot {
 pub struct Commands {
     device: Arc<Device>,
     slots: Vec<Slot>,
-    counters: Counters,
+    stats: Stats,
     /// The last submission known to have finished.
     finished: u64,
     open: bool,
@@ -100,7 +102,7 @@ impl Commands {
         Ok(Self {
             device: device.clone(),
             slots: (0..RING).map(|_| Slot::new(device)).collect::<Result<_>>()?,
-            counters: Counters::default(),
+            stats: Stats::default(),
             finished: 0,
             open: false,
             stage: None,
@@ -113,13 +115,13 @@ impl Commands {
         &self.device
     }
 
-    pub fn counters(&self) -> Counters {
-        self.counters
+    pub fn stats(&self) -> Stats {
+        Stats { peak_device_bytes: self.device.peak_bytes(), ..self.stats }
     }
 
     /// The number that the open or next submission will have.
     pub fn number(&self) -> u64 {
-        self.counters.submissions + 1
+        self.stats.submissions + 1
     }
 
     /// Its place in the ring. After `begin`, whatever the last submission there used is free.
@@ -192,10 +194,10 @@ impl Commands {
             // SAFETY: the queue is locked, the buffer complete and the fence unsignalled.
             let submit = |queue| unsafe { raw.queue_submit(queue, &info, *slot.fence) };
             this.device.with_queue(submit).context("a submission")?;
-            this.counters.submissions += 1;
+            this.stats.submissions += 1;
             Ok(())
         })?;
-        Ok(self.counters.submissions)
+        Ok(self.stats.submissions)
     }
 
     /// Waits until a submission and all before it have finished, submitting it if it is open.
@@ -212,16 +214,16 @@ impl Commands {
     }
 
     fn retire(&mut self, number: u64) -> Result<()> {
-        while self.finished < number.min(self.counters.submissions) {
+        while self.finished < number.min(self.stats.submissions) {
             let slot = &mut self.slots[(self.finished + 1) as usize % RING];
             let start = Instant::now();
             // SAFETY: the fence has been submitted.
             unsafe { self.device.raw().wait_for_fences(&[*slot.fence], true, u64::MAX) }
                 .context("a fence")?;
-            self.counters.waited += start.elapsed();
+            self.stats.waited += start.elapsed();
             self.finished += 1;
             if let Some(timestamps) = &mut slot.timestamps {
-                timestamps.collect(&mut self.counters.stages)?;
+                timestamps.collect(&mut self.stats.stages)?;
             }
         }
         Ok(())
@@ -283,7 +285,7 @@ impl Commands {
     /// Runs the bound pipeline, in at most 65,535 workgroups an axis.
     pub fn dispatch(&mut self, [x, y, z]: [u32; 3]) {
         assert!(x.max(y).max(z) <= 0xFFFF, "too many workgroups");
-        self.counters.dispatches += 1;
+        self.stats.dispatches += 1;
         let (raw, buffer) = self.raw();
         // SAFETY: the buffer is open, and the shaders keep within their bindings.
         unsafe { raw.cmd_dispatch(buffer, x, y, z) };
@@ -292,7 +294,7 @@ impl Commands {
     /// Runs the bound pipeline, with the three workgroup counts at a byte offset in a buffer.
     pub fn dispatch_indirect(&mut self, counts: &Buffer, offset: usize) {
         assert!(offset + 12 <= counts.size());
-        self.counters.dispatches += 1;
+        self.stats.dispatches += 1;
         let (raw, buffer) = self.raw();
         // SAFETY: as in `dispatch`.
         unsafe { raw.cmd_dispatch_indirect(buffer, counts.raw(), offset as u64) };
@@ -367,7 +369,7 @@ impl Commands {
         memory: &[vk::MemoryBarrier],
         images: &[vk::ImageMemoryBarrier],
     ) {
-        self.counters.barriers += 1;
+        self.stats.barriers += 1;
         let (raw, buffer) = self.raw();
         let flags = vk::DependencyFlags::empty();
         // SAFETY: the buffer is open, and each access is one that its stage performs.

@@ -19,7 +19,7 @@ mod requirements;
 mod timestamps;
 
 pub use buffer::{Buffer, BufferKind};
-pub use commands::{Access, Commands, Counters, RING};
+pub use commands::{Access, Commands, RING, Stats};
 pub use device::{Borrowed, Device, DeviceRequest, QueueLock};
 pub use image::Image;
 pub use instance::validation_messages;
