@@ -7,7 +7,7 @@
 use crate::footprint::Footprint;
 use crate::memory::Rect;
 use crate::pipeline::{Pipeline, bounds};
-use crate::texture::Range;
+use crate::texture::{Range, Texture};
 use crate::vertex::Vertex;
 use crate::work::layout::{SHAPE_SPRITE, SHAPE_TRIANGLE};
 
@@ -67,21 +67,31 @@ pub struct Epoch {
     /// The least and greatest vertex position.
     pub min: [i32; 2],
     pub max: [i32; 2],
-    /// The texture page of the last primitive that read texels.
-    page: Option<[i32; 2]>,
+    /// The texture pages of the last primitive that read texels, and of all of them.
+    last_pages: Rect,
+    pages: Rect,
 }
 
 impl Default for Epoch {
     fn default() -> Self {
-        Self { primitives: 0, load: 0, min: [0xFFFF; 2], max: [0; 2], page: None }
+        Self {
+            primitives: 0,
+            load: 0,
+            min: [0xFFFF; 2],
+            max: [0; 2],
+            last_pages: Rect::EMPTY,
+            pages: Rect::EMPTY,
+        }
     }
 }
 
-/// The page that holds the least coordinates of a range.
-fn page_of(pipeline: &Pipeline, range: Range) -> Option<[i32; 2]> {
-    let extent = &pipeline.texture.as_ref()?.extent;
+/// The texture pages under a range, and whether the range is smaller than a page.
+fn pages_of(texture: &Texture, [u, v]: Range) -> (Rect, bool) {
+    let extent = &texture.extent;
     let (width, height) = extent.levels[extent.sampled[0] as usize].psm.layout().page_shift();
-    Some([range[0][0] >> (4 + width), range[1][0] >> (4 + height)])
+    let (x, y) = (4 + width, 4 + height);
+    let small = (u[1] - u[0]) >> x == 0 && (v[1] - v[0]) >> y == 0;
+    (Rect::new(u[0] >> x, v[0] >> y, (u[1] >> x) + 1, (v[1] >> y) + 1), small)
 }
 
 impl Epoch {
@@ -96,13 +106,24 @@ impl Epoch {
         if self.primitives == 0 { Rect::EMPTY } else { pipeline.pixels(self.min, self.max) }
     }
 
+    /// Whether a primitive starts on another texture page than the previous one ended on. A mesh of
+    /// small triangles wanders to and fro over page borders, so one of those changes page only by
+    /// leaving all the pages that the epoch has read.
+    fn changes_page(&self, pipeline: &Pipeline, texture: &Texture, range: Range) -> bool {
+        let (pages, small) = pages_of(texture, range);
+        if small && pipeline.control.shape() == SHAPE_TRIANGLE {
+            return pages.intersect(self.pages).is_empty();
+        }
+        (pages.x0 + 1, pages.y0 + 1) != (self.last_pages.x1, self.last_pages.y1)
+    }
+
     /// Whether the epoch ends before a primitive: when that changes texture page, and reaches a
     /// block and lane that the epoch may have drawn.
     pub fn is_ended_by(&self, pipeline: &Pipeline, reads: Reads, scratch: &mut Footprint) -> bool {
         let (Reads::Texels(range), Some(texture)) = (reads, &pipeline.texture) else {
             return false;
         };
-        if self.primitives == 0 || page_of(pipeline, range) == self.page {
+        if self.primitives == 0 || !self.changes_page(pipeline, texture, range) {
             return false;
         }
         scratch.clear();
@@ -115,8 +136,9 @@ impl Epoch {
 
     /// Counts a primitive.
     pub fn add(&mut self, pipeline: &Pipeline, vertices: &[Vertex; 3], reads: Reads) {
-        if let Reads::Texels(range) = reads {
-            self.page = page_of(pipeline, range);
+        if let (Reads::Texels(range), Some(texture)) = (reads, &pipeline.texture) {
+            self.last_pages = pages_of(texture, range).0;
+            self.pages = self.pages.union(self.last_pages);
         }
         let (min, max) = bounds(vertices.each_ref());
         self.add_bounds(min, max, scissor_size(pipeline));
