@@ -1,5 +1,7 @@
 //! The reference renderer and the tests that span crates.
 
+pub mod corpus;
+pub mod gpu;
 pub mod mock;
 pub mod programs;
 pub mod retroarch;

@@ -1,0 +1,18 @@
+//! One device for all the tests in a process.
+
+use std::sync::{Arc, LazyLock};
+
+use tessera_vulkan::{Device, DeviceRequest, validation_messages};
+
+pub fn device() -> Arc<Device> {
+    static DEVICE: LazyLock<Arc<Device>> =
+        LazyLock::new(|| Device::headless(&DeviceRequest::default()).unwrap());
+    DEVICE.clone()
+}
+
+/// Fails if the validation layer has said anything in this process.
+#[track_caller]
+pub fn assert_valid() {
+    let messages = validation_messages();
+    assert!(messages.is_empty(), "{}", messages.join("\n"));
+}
