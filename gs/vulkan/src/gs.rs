@@ -1,5 +1,7 @@
 //! The Graphics Synthesizer as one type.
 
+mod recording;
+
 use std::sync::Arc;
 use std::thread;
 
@@ -12,6 +14,7 @@ use tessera_model::snapshot::Snapshot;
 use tessera_model::work::Backend;
 use tessera_model::{Event, Machine, Settings};
 
+use self::recording::Recording;
 use crate::error::{Error, Result};
 use crate::executor::Executor;
 use crate::gpu::{Commands, Device, Image, Stats};
@@ -49,6 +52,7 @@ pub struct Gs {
     // Dropping the machine waits for the GPU, so it comes first.
     machine: Machine<Executor>,
     scanout: Scanout,
+    recording: Recording,
     options: Options,
     device: Arc<Device>,
 }
@@ -92,7 +96,8 @@ impl Gs {
         });
         let ((sampling, executor), scanout) = (executor?, scanout?);
         let machine = Machine::new(executor, settings(options, sampling));
-        let gs = Self { machine, scanout, options: *options, device };
+        let gs =
+            Self { machine, scanout, recording: Recording::default(), options: *options, device };
         gs.check().map(|()| gs)
     }
 
@@ -140,21 +145,25 @@ impl Gs {
 
     /// Takes GIF data on path 0 to 3, in whole quadwords. A packet may be split anywhere.
     pub fn transfer(&mut self, path: usize, data: &[u8]) {
+        self.record(|recorder| recorder.transfer(path, data));
         self.machine.transfer(path, data);
     }
 
     /// Makes a path expect a tag next.
     pub fn abandon_tag(&mut self, path: usize) {
+        self.record(|recorder| recorder.abandon_tag(path));
         self.machine.abandon_tag(path);
     }
 
     /// Writes a general-purpose register, as A+D does.
     pub fn write_register(&mut self, address: u8, value: u64) {
+        self.record(|recorder| recorder.write_register(address, value));
         self.machine.write_register(address, value);
     }
 
     /// Gives the upload in progress more data, as IMAGE mode does.
     pub fn write_image(&mut self, data: &[u8]) {
+        self.record(|recorder| recorder.write_image(data));
         self.machine.write_image(data);
     }
 
@@ -165,6 +174,7 @@ impl Gs {
 
     /// Reads the next bytes of the local-to-host transfer, waiting for the GPU if it drew them.
     pub fn read_fifo(&mut self, out: &mut [u8]) -> Result<()> {
+        self.record(|recorder| recorder.read_fifo(out.len()));
         self.machine.read_fifo(out);
         self.check()
     }
@@ -179,6 +189,7 @@ impl Gs {
         let screen = Screen::new(registers, &self.options, sampling, scan_masked);
         let write = ExternalWrite::new(registers);
         self.scanout.reserve(&screen, write.is_some())?;
+        self.record_vsync(registers);
 
         let machine = &mut self.machine;
         let mut prepare = |circuit: &Circuit| {
@@ -227,6 +238,7 @@ impl Gs {
     /// Replaces local memory from its start, and drops the extra samples.
     pub fn set_memory(&mut self, words: &[u32]) {
         self.machine.set_memory(words);
+        self.recording.jumped = true;
     }
 
     /// Local memory as one sample sees it. Sample 0's is [`Self::memory`].
@@ -247,11 +259,13 @@ impl Gs {
     /// Assigns a snapshot's values without their side effects. Local memory stays.
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.machine.restore(snapshot);
+        self.recording.jumped = true;
     }
 
     /// Resets the registers and parsers. Games expect local memory to survive, unless power is cut.
     pub fn reset(&mut self, clear_memory: bool) {
         self.machine.reset(clear_memory);
+        self.recording.jumped = true;
         self.scanout.forget_fields();
     }
 
@@ -264,6 +278,7 @@ impl Gs {
     /// Continues from a saved state. One that is refused changes nothing.
     pub fn load_state(&mut self, state: &[u8]) -> Result<()> {
         self.machine.load_state(state)?;
+        self.recording.jumped = true;
         self.scanout.forget_fields();
         self.check()
     }
