@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use tessera_vulkan::{Device, DeviceRequest, validation_messages};
+use tessera_model::options::Options;
+use tessera_vulkan::{Device, DeviceRequest, Gs, validation_messages};
 
 pub fn device() -> Arc<Device> {
     static DEVICE: LazyLock<Arc<Device>> =
@@ -15,4 +16,9 @@ pub fn device() -> Arc<Device> {
 pub fn assert_valid() {
     let messages = validation_messages();
     assert!(messages.is_empty(), "{}", messages.join("\n"));
+}
+
+/// A renderer with the default options at `ssaa` samples a pixel.
+pub fn gs(ssaa: u32) -> Gs {
+    Gs::new(device(), &Options::default().with("ssaa", &format!("{ssaa}x")).unwrap()).unwrap()
 }
