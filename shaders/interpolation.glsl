@@ -11,9 +11,10 @@ const uint UV_FRACTION = 17u;
 const uint STQ_FRACTION = 15u;
 
 struct Divisor {
-    uint reciprocal;
+    uint value;
+    // 2^62 over the value shifted up to bit 31, rounded down and up.
+    uint reciprocal_below, reciprocal_above;
     uint exponent;
-    bool power_of_two;
 };
 
 Divisor make_divisor(uint value) {
@@ -26,19 +27,23 @@ Divisor make_divisor(uint value) {
     quotient += uint(int(floor((float(int(rest.y)) * 4294967296.0 + float(rest.x)) * inverse)));
     rest = wide_subtract(DIVIDEND, wide_product(quotient, normal));
     quotient += wide_is_negative(rest) ? ~0u : rest.y != 0u || rest.x >= normal ? 1u : 0u;
-    return Divisor(quotient, exponent, normal == 0x80000000u);
+    return Divisor(value, quotient, normal == 0x80000000u ? quotient : quotient + 1u, exponent);
 }
 
 // `numerator / divisor` with `fraction` bits, of which there are 8 to 22.
-uvec2 gradient(uvec2 numerator, Divisor divisor, uint fraction) {
+uvec2 divide(uvec2 numerator, uint reciprocal, uint exponent, uint fraction) {
     bool negative = wide_is_negative(numerator);
     uvec2 magnitude = wide_negate_if(negative, numerator);
-    uvec2 low = wide_product(magnitude.x, divisor.reciprocal);
-    uvec3 product = uvec3(low.x, wide_add(wide_product(magnitude.y, divisor.reciprocal), uvec2(low.y, 0u)));
-    uint shift = divisor.exponent + 31u - fraction;
+    uvec2 low = wide_product(magnitude.x, reciprocal);
+    uvec3 product = uvec3(low.x, wide_add(wide_product(magnitude.y, reciprocal), uvec2(low.y, 0u)));
+    uint shift = exponent + 31u - fraction;
     if (shift >= 32u) product = uvec3(product.yz, 0u);
     shift &= 31u;
     return wide_negate_if(negative, product.xy >> shift | product.yz << 1 << (31u - shift));
+}
+
+int gradient(uvec2 numerator, Divisor divisor, uint fraction) {
+    return int(divide(numerator, divisor.reciprocal_above, divisor.exponent, fraction).x);
 }
 
 // One of S, T and Q as a multiple of the unit, which lies 14 below the exponent `largest`.

@@ -12,7 +12,7 @@ struct Basis {
 };
 
 Basis constant_basis() {
-    const Divisor ONE = Divisor(1u << 31, 0u, true);
+    const Divisor ONE = Divisor(1u, 1u << 31, 1u << 31, 0u);
     return Basis(ivec2(0), ivec2(0), ONE, ONE, 0, ivec2(0));
 }
 
@@ -50,15 +50,16 @@ uvec2 numerator(ivec3 values, ivec2 weights) {
     return wide_add(wide_product(differences.x, weights.x), wide_product(differences.y, weights.y));
 }
 
-// The value at the first pixel and the two steps. `x_sign` is the sign of the exact x gradient.
+// The value at the first pixel and the two steps. `x_sign` is the sign of the x gradient if that
+// falls short, and otherwise 0.
 ivec3 plane(Basis basis, ivec3 values, uint fraction, out int x_sign) {
     ivec2 steps = ivec2(0);
     x_sign = 0;
     if (values.x != values.y || values.x != values.z) {
         uvec2 across = numerator(values, basis.x_weights);
-        x_sign = wide_is_negative(across) ? -1 : across == uvec2(0u) ? 0 : 1;
-        steps.x = int(gradient(across, basis.x_divisor, fraction).x);
-        steps.y = int(gradient(numerator(values, basis.y_weights), basis.y_divisor, fraction).x);
+        steps.x = gradient(across, basis.x_divisor, fraction);
+        steps.y = gradient(numerator(values, basis.y_weights), basis.y_divisor, fraction);
+        if (uint(steps.x) * basis.x_divisor.value != across.x << fraction) x_sign = wide_is_negative(across) ? -1 : 1;
     }
     int anchored = basis.anchor_vertex == 0 ? values.x : basis.anchor_vertex == 1 ? values.y : values.z;
     ivec2 moved = steps * basis.to_first;
@@ -77,7 +78,8 @@ ivec3 color_plane(Basis basis, ivec3 values) {
 uvec2 z_gradient(uvec3 z, ivec2 weights, Divisor divisor) {
     uvec2 second = wide_subtract(uvec2(z.y, 0u), uvec2(z.x, 0u));
     uvec2 third = wide_subtract(uvec2(z.z, 0u), uvec2(z.x, 0u));
-    return gradient(wide_add(wide_scale(second, weights.x), wide_scale(third, weights.y)), divisor, Z_FRACTION);
+    uvec2 sum = wide_add(wide_scale(second, weights.x), wide_scale(third, weights.y));
+    return divide(sum, divisor.reciprocal_below, divisor.exponent, Z_FRACTION);
 }
 
 // Z's plane, split into whole parts and fractions.

@@ -89,18 +89,16 @@ Mapping map_texture(Vertices vertices, Draw draw, Basis basis, bool sprite, ivec
 
     if (!sprite) {
         // Keeps increasing coordinates short, and decreasing ones exact, left of the anchor too.
-        if (!basis.x_divisor.power_of_two) {
-            m.u.x -= x_signs.x * lead.x;
-            m.v.x -= x_signs.y * lead.x;
-        }
+        m.u.x -= x_signs.x * lead.x;
+        m.v.x -= x_signs.y * lead.x;
         ivec2 a = ivec2(m.vertex_u.x, m.vertex_v.x), b = ivec2(m.vertex_u.y, m.vertex_v.y), c = ivec2(m.vertex_u.z, m.vertex_v.z);
         m.low = min(a, min(b, c));
         m.high = max(a, max(b, c));
         return m;
     }
     // Makes the first row and column exact.
-    if (s.y > s.x && !basis.x_divisor.power_of_two) m.u.x += lead.x;
-    if (t.z > t.x && !basis.y_divisor.power_of_two) m.v.x += lead.y;
+    if (s.y > s.x) m.u.x += lead.x;
+    if (t.z > t.x) m.v.x += lead.y;
     ivec2 value = ivec2(m.u.x, m.v.x), step = ivec2(m.u.y, m.v.z);
     ivec2 a = value + step * (lead - basis.to_first), b = value + step * (((high - 1) & ~15) - low - basis.to_first);
     a = fst ? a >> UV_FRACTION : project(a >> (STQ_FRACTION - 2u), 4 * q.z, size);

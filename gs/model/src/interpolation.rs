@@ -9,13 +9,30 @@ use crate::vertex::Vertex;
 pub const UV_FRACTION: u32 = 17;
 pub const STQ_FRACTION: u32 = 15;
 
-/// `numerator / divisor` with `fraction` bits, through a truncated reciprocal. It falls short of
-/// the quotient unless the divisor is a power of two.
-pub fn gradient(numerator: i64, divisor: u32, fraction: u32) -> i64 {
+/// Fraction bits of Z's plane.
+pub const Z_FRACTION: u32 = 22;
+
+fn divide(numerator: i64, divisor: u32, fraction: u32, round_up: bool) -> i64 {
     let exponent = divisor.ilog2();
-    let reciprocal = (1 << 62) / (u64::from(divisor) << (31 - exponent));
+    let reciprocal = (1 << 62) / (u64::from(divisor) << (31 - exponent)) + u64::from(round_up);
     let product = u128::from(numerator.unsigned_abs()) * u128::from(reciprocal);
     (product >> (exponent + 31 - fraction)) as i64 * numerator.signum()
+}
+
+/// `numerator / divisor` with `fraction` bits, truncated. A quotient that fits is exact.
+pub fn gradient(numerator: i64, divisor: u32, fraction: u32) -> i64 {
+    divide(numerator, divisor, fraction, !divisor.is_power_of_two())
+}
+
+/// The same for Z, through a truncated reciprocal, so that Z never passes its vertices' range.
+pub fn z_gradient(numerator: i64, divisor: u32) -> i64 {
+    divide(numerator, divisor, Z_FRACTION, false)
+}
+
+/// Whether [`gradient`] falls short of the quotient, going by the low 32 bits of the remainder.
+pub fn falls_short(numerator: i64, divisor: u32, fraction: u32) -> bool {
+    let step = gradient(numerator, divisor, fraction) as u32;
+    step.wrapping_mul(divisor) != (numerator as u32) << fraction
 }
 
 /// The S, T and Q of each vertex as multiples of one unit, and the biased exponent 14 above it.
@@ -87,7 +104,7 @@ impl Mapping {
             let fraction = if self.fst { UV_FRACTION } else { STQ_FRACTION };
             let slope = gradient((to.1 - from.1).into(), extent, fraction) as i32;
             let first = -from.0 & 15;
-            let bias = if to.1 > from.1 && !extent.is_power_of_two() { first } else { 0 };
+            let bias = if to.1 > from.1 { first } else { 0 };
             let [a, b] = [first, ((to.0 - 1) & !15) - from.0].map(|distance| {
                 let value =
                     ((from.1 << fraction) + bias).wrapping_add(slope.wrapping_mul(distance));
@@ -106,10 +123,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn gradients_fall_short_unless_the_divisor_is_a_power_of_two() {
-        assert_eq!(gradient(512, 512, 17), 1 << 17);
-        assert_eq!(gradient(640, 640, 17), (1 << 17) - 1);
-        assert_eq!(gradient(-640, 640, 17), 1 - (1 << 17));
+    fn gradients_fall_short_unless_the_quotient_fits() {
+        assert_eq!(gradient(640, 640, 17), 1 << 17);
+        assert!(!falls_short(640, 640, 17));
+        assert_eq!([gradient(16, 48, 17), gradient(-16, 48, 17)], [43690, -43690]);
+        assert!(falls_short(16, 48, 17));
     }
 
     #[test]
