@@ -34,7 +34,7 @@ impl Picture {
 }
 
 /// How the lines of a frame come from a buffer.
-fn scan(registers: &Privileged) -> Scan {
+pub(crate) fn scan(registers: &Privileged) -> Scan {
     let fields_alternate = registers.smode1.cmod() != 0 && registers.syncv.vfp() % 2 == 1;
     match registers.scan() {
         // Every row is read in each field, whatever INT says, and the fields still interleave.

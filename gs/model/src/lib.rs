@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 #![expect(clippy::result_unit_err, reason = "bitfield-struct generates such setters")]
 
+pub mod bus;
 pub mod clut;
 pub mod context;
 pub mod crtc;
@@ -26,5 +27,5 @@ pub mod trace;
 pub mod vertex;
 pub mod work;
 
-pub use machine::{Event, Machine, STATE_BYTES, StateError, check_state};
+pub use machine::{Event, MAX_EVENTS, Machine, STATE_BYTES, StateError, check_state};
 pub use pipeline::Settings;

@@ -22,7 +22,7 @@ use crate::vertex::{Queue, Vertex};
 use crate::work::{Backend, Limits};
 
 /// Events kept for a host that does not collect them; older ones are dropped.
-const MAX_EVENTS: usize = 4096;
+pub const MAX_EVENTS: usize = 4096;
 
 /// A write that the host's interrupt logic must see, with its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
