@@ -4,6 +4,8 @@ CARGO ?= cargo
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+PKGCONFIG_DIR ?= $(LIBDIR)/pkgconfig
 LIBRETRO_DIR ?= $(LIBDIR)/libretro
 LIBRETRO_INFO_DIR ?= $(PREFIX)/share/libretro/info
 CARGO_TARGET_DIR ?= target
@@ -48,13 +50,19 @@ BUILD_FLAGS := --locked $(if $(filter release,$(PROFILE)),--release) $(if $(TARG
 OUT := $(CARGO_TARGET_DIR)/$(if $(TARGET),$(TARGET)/)$(PROFILE)
 COMMAND := $(OUT)/tessera$(EXE)
 INFO := info/tessera_libretro.info
+HEADERS := gs/capi/include/tessera.h gs/capi/include/tessera_host.h
+# libtessera, shared and static; on Windows also the import library.
+LIBRARIES := $(addprefix $(OUT)/,$(subst _libretro,,$(BUILT)) $(if $(findstring msvc,$(or $(TARGET),$(HOST))),\
+  tessera.lib tessera.dll.lib,libtessera.a $(if $(EXE),libtessera.dll.a)))
+# What Rust's standard library needs when libtessera is linked statically.
+STATIC_LIBS := $(if $(EXE),-lntdll -luserenv -lws2_32 -ldbghelp,-lm -ldl -pthread)
 DIST := tessera-$(VERSION)-$(or $(TARGET),$(HOST))
 
 # The benchmark set: the dumps that the corpus has a baseline for.
 DUMPS ?= $(foreach name,$(sort $(shell tail -n +2 $(CORPUS)/baseline.tsv 2>/dev/null | cut -f1)),\
   $(wildcard $(CORPUS)/dumps/$(name).gs*))
 
-.PHONY: all run test bench install dist clean
+.PHONY: all run test bench headers install install-library dist clean
 
 # The old core is removed first, because overwriting one that is loaded crashes its frontend.
 all:
@@ -78,7 +86,18 @@ bench: all
 	$(if $(strip $(DUMPS)),,$(error name the dumps to measure: make bench DUMPS="a.gs b.gs.zst"))
 	"$(COMMAND)" bench $(DUMPS) $(BENCH_FLAGS)
 
-install: all
+headers:
+	TESSERA_WRITE_HEADERS=1 $(CARGO) test --locked -p tessera-capi --test headers
+
+install-library: all
+	install -d "$(DESTDIR)$(LIBDIR)" "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(PKGCONFIG_DIR)"
+	install -m 644 $(LIBRARIES) "$(DESTDIR)$(LIBDIR)"
+	install -m 644 $(HEADERS) "$(DESTDIR)$(INCLUDEDIR)"
+	{ printf '%s\n' "libdir=$(LIBDIR)" "includedir=$(INCLUDEDIR)" | sed 's/ /\\ /g'; \
+	  sed 's/@VERSION@/$(VERSION)/; s/@STATIC_LIBS@/$(STATIC_LIBS)/' gs/capi/tessera.pc.in; \
+	} > "$(DESTDIR)$(PKGCONFIG_DIR)/tessera.pc"
+
+install: install-library
 	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(LIBRETRO_DIR)" "$(DESTDIR)$(LIBRETRO_INFO_DIR)"
 	install -m 755 "$(COMMAND)" "$(DESTDIR)$(BINDIR)"
 	install -m 644 $(CORE) "$(DESTDIR)$(LIBRETRO_DIR)"
@@ -87,7 +106,8 @@ install: all
 dist: all
 	rm -rf dist/$(DIST)
 	mkdir -p dist/$(DIST)
-	cp -R $(CORE) $(INFO) "$(COMMAND)" LICENSE-APACHE LICENSE-MIT $(wildcard README.md docs) dist/$(DIST)
+	cp -R $(CORE) $(INFO) "$(COMMAND)" $(LIBRARIES) $(HEADERS) examples \
+	  LICENSE-APACHE LICENSE-MIT $(wildcard README.md docs) dist/$(DIST)
 	tar -czf dist/$(DIST).tar.gz -C dist $(DIST)
 	rm -rf dist/$(DIST)
 

@@ -88,7 +88,8 @@ impl Dispatcher {
         matches!(packet, Packet::Vsync)
     }
 
-    fn readback_bytes(&self, count: u32, target: &impl Target) -> Result<usize, Error> {
+    /// The bytes that a ReadFIFO2 packet of `count` takes from `target` as it is now.
+    pub fn readback_bytes(&self, count: u32, target: &impl Target) -> Result<usize, Error> {
         let count = u64::from(count);
         let in_bytes = match self.version {
             Some(..=7) => true,
