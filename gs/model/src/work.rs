@@ -10,6 +10,7 @@ use std::ops::Range;
 pub use layout::{TileJob, glsl};
 
 use crate::memory::{PAGE_WORDS, WORDS};
+use crate::sampling::Sampling;
 
 /// Words in the host's copy: local memory, then the CLUT.
 pub const HOST_WORDS: usize = WORDS + layout::CLUT_WORDS as usize;
@@ -108,6 +109,7 @@ pub struct Level {
 /// One submission. Set-up and binning run with the first level, which has no tiles.
 #[derive(Clone, Debug, Default)]
 pub struct WorkList {
+    pub sampling: Sampling,
     pub levels: Vec<Level>,
     pub tiles: Vec<Tiles>,
     pub primitives: u32,

@@ -165,7 +165,7 @@ impl Executor {
         }
         self.commands.barrier_between(any, Access::COMPUTE);
         self.commands.bind_set(set, &[]);
-        self.set_up(list.primitives);
+        self.set_up(list);
         for level in &list.levels {
             self.run_level(list, level);
             self.commands.barrier();
@@ -180,14 +180,13 @@ impl Executor {
         Ok(())
     }
 
-    fn set_up(&mut self, primitives: u32) {
+    fn set_up(&mut self, &WorkList { primitives, sampling, .. }: &WorkList) {
         if primitives == 0 {
             return;
         }
         // Few primitives are likely to be large ones, whose bins take more threads each.
         let fewest = if self.pipelines.software { SETUP_WORKGROUP } else { 2 };
         let each = (primitives / 512).next_power_of_two().clamp(fewest, SETUP_WORKGROUP);
-        let sampling = self.sampling;
         let constants = [
             primitives,
             each,

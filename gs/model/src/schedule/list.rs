@@ -83,7 +83,7 @@ impl List {
             operations: Vec::new(),
             tiles: Vec::new(),
             order: Vec::new(),
-            work: WorkList::default(),
+            work: WorkList { sampling, ..WorkList::default() },
         }
     }
 
