@@ -4,4 +4,6 @@ pub mod corpus;
 pub mod gpu;
 pub mod mock;
 pub mod programs;
+pub mod random;
+pub mod reference;
 pub mod retroarch;

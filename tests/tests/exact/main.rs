@@ -1,0 +1,3 @@
+//! Drawing and transfers, bit for bit: against the reference renderer, and against worked values.
+
+mod streams;

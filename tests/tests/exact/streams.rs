@@ -1,0 +1,111 @@
+//! Random streams. `TESSERA_STREAMS` sets how many each test plays, `TESSERA_SEED` the first seed
+//! and `TESSERA_THREADS` the number of renderers.
+
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread;
+
+use fastrand::Rng;
+use tessera_tests::gpu::{assert_valid, gs};
+use tessera_tests::random::*;
+use tessera_vulkan::Gs;
+
+/// Failures after which a campaign stops.
+const MOST_FAILURES: usize = 8;
+
+fn setting(name: &str, default: u64) -> u64 {
+    let value = std::env::var(name).ok();
+    value.map_or(default, |value| value.parse().unwrap_or_else(|_| panic!("{name} is no number")))
+}
+
+/// Runs `check` on the streams of `seeds` and `stride`, unless the environment names others. Each
+/// thread has a `rig` of its own and takes a round at a time, since a new rate takes new memory.
+fn campaign<R>(
+    (seeds, stride): (Range<u64>, u64),
+    rig: impl Fn() -> R + Sync,
+    check: impl Fn(&mut R, &Stream) -> Result<(), String> + Sync,
+) {
+    let (first, count) = (setting("TESSERA_SEED", seeds.start), setting("TESSERA_STREAMS", 0));
+    let (end, stride) =
+        if count == 0 { (first + seeds.end - seeds.start, stride) } else { (first + count, 1) };
+    let (next, played, failures) =
+        (AtomicU64::new(first), AtomicU64::new(0), Mutex::new(Vec::new()));
+    let work = || {
+        let mut rig = rig();
+        let starts = std::iter::repeat_with(|| next.fetch_add(ROUND, Relaxed));
+        let seeds = starts.flat_map(|start| start..start + ROUND).take_while(|&seed| seed < end);
+        for seed in seeds.filter(|seed| seed % stride == 0) {
+            let verdict = check(&mut rig, &Stream::new(seed));
+            played.fetch_add(1, Relaxed);
+            let mut failures = failures.lock().unwrap();
+            failures.extend(verdict.err());
+            if failures.len() >= MOST_FAILURES {
+                return;
+            }
+        }
+    };
+    let threads = setting("TESSERA_THREADS", 1);
+    thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(work)));
+    let (failures, played) = (failures.into_inner().unwrap(), played.into_inner());
+    assert!(failures.is_empty(), "{}\n{} of {played} failed", failures.join("\n"), failures.len());
+    assert_valid();
+    println!("{played} streams from seed {first} passed");
+}
+
+#[test]
+fn the_gpu_matches_the_reference() {
+    campaign((0..ROUND * RATES.len() as u64, 1), || Judge::new(gs(1)), Judge::check);
+}
+
+/// What the game can see of a stream: its readback and local memory.
+fn outcome(gs: &mut Gs, mut fifo: Vec<u8>, steps: &[Step]) -> (Vec<u8>, Vec<u32>) {
+    fifo.extend(gs.play(steps));
+    (fifo, gs.memory().unwrap().to_vec())
+}
+
+fn same(actual: &(Vec<u8>, Vec<u32>), expected: &(Vec<u8>, Vec<u32>)) -> Result<(), String> {
+    first_difference(&actual.1, &expected.1)?;
+    if actual.0 == expected.0 { Ok(()) } else { Err("the readback differs".into()) }
+}
+
+#[test]
+fn a_state_saved_at_any_quadword_continues_alike() {
+    let rig = || (gs(1), gs(1), vec![0; Gs::STATE_BYTES]);
+    campaign((0..2 * ROUND, 1), rig, |(saver, loader, state), stream| {
+        saver.start(&stream.options);
+        let expected = outcome(saver, Vec::new(), &stream.steps);
+        let quadword = Rng::with_seed(stream.seed).usize(..=stream.quadwords());
+        let (before, after) = stream.split(quadword);
+        saver.start(&stream.options);
+        let fifo = saver.play(&before);
+        saver.save_state(state).unwrap();
+        // The loader still holds whatever the last stream left, and is at another rate.
+        let options = saver.options().with("ssaa", "2x").and_then(|o| o.with("scale", "1x"));
+        loader.configure(&options.unwrap());
+        loader.load_state(state).unwrap();
+        [("loaded", loader), ("saved", saver)].into_iter().try_for_each(|(what, gs)| {
+            same(&outcome(gs, fifo.clone(), &after), &expected).map_err(|why| {
+                format!("seed {}, {what} at quadword {quadword}: {why}", stream.seed)
+            })
+        })
+    });
+}
+
+#[test]
+fn no_rate_or_scale_changes_local_memory() {
+    campaign(
+        (0..5 * ROUND, 29),
+        || gs(1),
+        |gs, stream| {
+            let outcomes = RATES.map(|rate| {
+                gs.start(&options_at(rate));
+                (rate, outcome(gs, Vec::new(), &stream.steps))
+            });
+            outcomes.iter().try_for_each(|(rate, outcome)| {
+                same(outcome, &outcomes[0].1)
+                    .map_err(|why| format!("seed {} at {rate:?}: {why}", stream.seed))
+            })
+        },
+    );
+}
