@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use etcetera::{BaseStrategy, choose_base_strategy};
 use tessera_model::options::Options;
 use tessera_vulkan::{Device, DeviceRequest};
 
@@ -27,7 +28,7 @@ pub struct DeviceArgs {
 
 impl DeviceArgs {
     pub fn open(&self) -> Result<Arc<Device>> {
-        let usual = || Some(dirs::cache_dir()?.join("tessera").join("pipelines.bin"));
+        let usual = || Some(choose_base_strategy().ok()?.cache_dir().join("tessera/pipelines.bin"));
         let pipeline_cache =
             if self.no_pipeline_cache { None } else { self.pipeline_cache.clone().or_else(usual) };
         let request =

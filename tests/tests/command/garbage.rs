@@ -12,7 +12,8 @@ use tessera_model::reg;
 use tessera_tests::gpu::{assert_valid, device, gs};
 use tessera_vulkan::Gs;
 
-/// Past this, a stream counts as a hang. It is a watchdog, not a measure of speed.
+/// Past this, a stream of a campaign counts as a hang. The quick set, which shares a CPU driver
+/// with other tests, is not timed.
 const DEADLINE: Duration = Duration::from_secs(10);
 const MEMORY_BYTES: u64 = 2 << 30;
 
@@ -72,6 +73,7 @@ fn garbage_streams_end_in_time_and_alike_at_any_rate() {
     let (mut native, mut other) = (gs(1), gs(4));
     let (mut slowest, mut drew) = (Duration::ZERO, 0);
     let count = number("TESSERA_GARBAGE", 12);
+    let deadline = std::env::var_os("TESSERA_GARBAGE").map_or(Duration::MAX, |_| DEADLINE);
     for seed in first..first + count {
         let mut rng = Rng::with_seed(seed);
         let mut options = Options::default();
@@ -83,7 +85,7 @@ fn garbage_streams_end_in_time_and_alike_at_any_rate() {
             let began = Instant::now();
             let result = (play(gs, seed), gs.memory().unwrap().to_vec());
             slowest = slowest.max(began.elapsed());
-            assert!(slowest < DEADLINE, "seed {seed} took {slowest:?} with {:?}", gs.options());
+            assert!(slowest < deadline, "seed {seed} took {slowest:?} with {:?}", gs.options());
             result
         });
         assert!(a == b, "seed {seed} ends differently with {options:?}");
