@@ -133,11 +133,12 @@ impl Canvas {
         [self.rng.u32(..=WIDTH - size), self.rng.u32(..=HEIGHT - size)]
     }
 
-    /// Draws a blended, textured square somewhere.
-    pub fn scatter(&mut self, size: u32) {
+    /// Draws a blended, textured square somewhere, and returns where.
+    pub fn scatter(&mut self, size: u32) -> [u32; 2] {
         let to = self.place(size);
         self.write(reg::PRIM, prim(Topology::Sprite).with_tme(true).with_abe(true));
         self.sprite([0, 0], to, [size; 2]);
+        to
     }
 
     /// Uploads a square of texels unlike any before.

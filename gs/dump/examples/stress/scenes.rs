@@ -256,8 +256,7 @@ fn copies(canvas: &mut Canvas, count: u32, size: u32, to: u32) -> Result<()> {
 /// Small reads that each wait for the drawing before them.
 fn readbacks(canvas: &mut Canvas, size: u32) -> Result<()> {
     for _ in 0..5 * size {
-        canvas.scatter(256);
-        let source = (SCREEN, [WIDTH / 2, HEIGHT / 2 - 16]);
+        let source = (SCREEN, canvas.scatter(256));
         canvas.packet.begin_transfer(source, source, [16; 2], 0, xdir::LOCAL_TO_HOST);
         canvas.send()?;
         canvas.writer.read_fifo(64)?;
