@@ -2,6 +2,7 @@
 
 pub mod corpus;
 pub mod gpu;
+pub mod mesa;
 pub mod mock;
 pub mod programs;
 pub mod random;

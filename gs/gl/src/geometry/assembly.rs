@@ -120,7 +120,7 @@ impl Assembly {
                     quad([back(3), back(2), back(1), last], false, setup, out);
                 }
                 QuadStrip if number >= 4 && number.is_multiple_of(2) => {
-                    quad([back(1), back(3), back(2), last], true, setup, out);
+                    quad([back(3), back(2), last, back(1)], true, setup, out);
                 }
                 // A vertex late, because only the last triangle closes the outline.
                 Polygon if number >= 4 => {
@@ -136,14 +136,15 @@ fn edge<'a>(from: &'a Vertex, to: &'a Vertex) -> (&'a Vertex, &'a Vertex, bool) 
     (from, to, from.boundary)
 }
 
-/// The last corner provokes. Edge flags do not apply in a strip.
+/// The corner that came last provokes. Edge flags do not apply in a strip.
 fn quad([a, b, c, d]: [&Vertex; 4], strip: bool, setup: &Setup, out: &mut impl Triangles) {
     let side = |from, to| {
         let (from, to, boundary) = edge(from, to);
         (from, to, boundary || strip)
     };
-    setup.polygon([a, b, d], false, d, || [side(a, b), side(d, a)], out);
-    setup.polygon([b, d, c], true, d, || [side(b, c), side(c, d)], out);
+    let provoking = if strip { c } else { d };
+    setup.polygon([b, a, c], true, provoking, || [side(a, b), side(b, c)], out);
+    setup.polygon([a, c, d], false, provoking, || [side(c, d), side(d, a)], out);
 }
 
 /// One triangle of a convex polygon's fan, which may be its first and may be its last.

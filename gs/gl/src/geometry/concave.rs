@@ -65,8 +65,11 @@ pub fn draw(
     // A vertex's W scales its clip coordinates, which shifts points along its edges.
     let corner = |corner: FillVertex| match corner.sources().next() {
         Some(VertexSource::Endpoint { id }) => vertices[id.to_usize()],
-        Some(VertexSource::Edge { from, to, t }) => {
+        Some(VertexSource::Edge { from, to, .. }) => {
             let [from, to] = [from, to].map(|id| id.to_usize());
+            // The tessellator's own parameter is wrong where edges overlap.
+            let edge = flat[to] - flat[from];
+            let t = (corner.position() - flat[from]).dot(edge) / edge.square_length();
             let (a, b) = ((1.0 - t) / outline[from].w, t / outline[to].w);
             setup.projection.between(&vertices[from], &vertices[to], b / (a + b))
         }

@@ -13,7 +13,7 @@ use super::heap::{Heap, View};
 use super::stream::{Target, blend};
 use super::texture::{self, Textures};
 use super::window::SCRATCH;
-use crate::command::{Capability, ColorControl, Format, TexEnv, Wrap};
+use crate::command::{Capability, ColorControl, Filter, Format, TexEnv, Wrap};
 use crate::error::ErrorCode::OutOfMemory;
 use crate::error::Result;
 use crate::state::{State, UNITS};
@@ -38,7 +38,11 @@ pub struct Sampler {
     pub view: View,
     pub format: Format,
     pub size: Vec2,
+    /// Half the range of S and T that is accurate.
     pub reach: Vec2,
+    /// Whether that range starts at zero. The GS truncates towards zero, which would move the edges
+    /// of magnified texels at negative coordinates.
+    pub positive: bool,
     pub repeats: BVec2,
     /// Whether the level of detail matters.
     pub has_levels: bool,
@@ -289,12 +293,14 @@ fn sampler(
         view.blocks(texture) <= heap.capacity(),
         "the texture does not fit in local memory beside the accumulation buffer",
     )?;
+    let positive = texture.mag_filter == Filter::Nearest;
     Ok(Some(Sampler {
         unit,
         view,
         format: base.format,
         size: texture::texels(base.size),
-        reach: texture::reach(base.size),
+        reach: texture::reach(base.size) / if positive { 2.0 } else { 1.0 },
+        positive,
         repeats: BVec2::from_array(texture.wrap.map(|wrap| wrap == Wrap::Repeat)),
         has_levels: texture.min_filter != texture.mag_filter,
     }))

@@ -23,7 +23,8 @@ pub struct Strip {
     top: i32,
     /// Whole repeats that are taken off S and T.
     origin: Vec4,
-    /// How far from `origin` the strip may go.
+    /// The strip may go as far as `reach` from `middle`.
+    middle: Vec4,
     reach: Vec4,
     /// Multiplies S, T and Q. That leaves the texel alone, and sets the level of detail.
     scale: f32,
@@ -58,7 +59,7 @@ impl Strip {
             let last = c.coordinates[sampler.unit];
             goes_on &= scale < self.scale * LEVEL_RATIO
                 && self.scale < scale * LEVEL_RATIO
-                && (last - self.origin * last.w).abs().cmple(self.reach * last.w).bitmask() & 3
+                && (last - self.middle * last.w).abs().cmple(self.reach * last.w).bitmask() & 3
                     == 3;
             if !goes_on {
                 self.centre(sampler, [a, b, c]);
@@ -84,10 +85,13 @@ impl Strip {
         let whole = |vector| cast::<_, Vec4>(round(vector).round_float()).xy();
         // Beyond a clamped edge, any place that is still beyond it will do.
         let clamped = whole(low - 1.5).max(Vec2::ZERO) + whole(high + 0.5).min(Vec2::ZERO);
-        let origin = Vec2::select(sampler.repeats, whole((low + high) / 2.0), clamped);
+        let repeated = whole(if sampler.positive { low - 0.5 } else { (low + high) / 2.0 });
+        let origin = Vec2::select(sampler.repeats, repeated, clamped);
+        let middle = if sampler.positive { origin + sampler.reach } else { origin };
         let reach =
             Vec2::select(sampler.repeats | origin.cmpeq(Vec2::ZERO), sampler.reach, Vec2::NEG_ONE);
         self.origin = vec4(origin.x, origin.y, 0.0, 0.0);
+        self.middle = vec4(middle.x, middle.y, 0.0, 0.0);
         self.reach = vec4(reach.x, reach.y, 0.0, 0.0);
     }
 

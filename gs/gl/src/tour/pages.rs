@@ -89,7 +89,7 @@ pub fn gasket(gl: &mut impl Gl, view: View) {
             [a, b, c].into_iter().for_each(|corner| vertex(gl, corner));
         }
     }
-    stage(gl, view, 6.0, 12.0);
+    stage(gl, view, 6.3, 12.0);
     key_light(gl);
     gl.enable(Capability::CullFace);
     gl.shade_model(ShadeModel::Flat);
@@ -110,14 +110,14 @@ pub fn flag(gl: &mut impl Gl, view: View) {
     color(gl, rgb(0xD9B45A));
     shapes::sphere(gl, 0.1, 10);
     shapes::surface(gl, [12, 1], [1.0; 2], |u, v| {
-        (turned(vec2(0.045, 5.0 * v - 5.0), u), turned(Vec2::X, u))
+        (turned(vec2(0.045, 9.0 * v - 9.0), u), turned(Vec2::X, u))
     });
     gl.pop_matrix();
 
     let cloth = |at: Vec2| {
         let place = |at: Vec2| {
-            let wave = circle(2.0 + at.x * 0.45 + at.y * 0.12 - view.spin(30) / 360.0).y;
-            vec3(at.x, at.y + 0.1 - 0.012 * (at.x + 2.0).powi(2), wave * 0.055 * (at.x + 2.0))
+            let wave = circle(2.0 + at.x * 0.55 + at.y * 0.12 - view.spin(30) / 360.0).y;
+            vec3(at.x, at.y + 0.1 - 0.012 * (at.x + 2.0).powi(2), wave * 0.085 * (at.x + 2.0))
         };
         let slope = |along: Vec2| place(at + along * 0.01) - place(at - along * 0.01);
         (place(at), slope(Vec2::X).cross(slope(Vec2::Y)).normalize())
@@ -165,12 +165,13 @@ pub fn texture_functions(gl: &mut impl Gl, view: View) {
     gl.perspective(30.0, 1.0, 1.0, 30.0);
     gl.matrix_mode(MatrixMode::ModelView);
     key_light(gl);
+    gl.scene_ambient(0.5, 0.5, 0.55, 1.0);
     view.orbit(gl, 6.8, 24.0);
     gl.rotate(28.0 + view.spin(5), 0.0, 1.0, 0.0);
     gl.enable(Capability::CullFace);
     gl.bind_texture(ROSETTE);
-    gl.tex_env_color(0.1, 0.15, 0.6, 1.0);
-    color(gl, rgb(0x8FC9A8));
+    gl.tex_env_color(0.55, 0.0, 0.2, 1.0);
+    color(gl, rgb(0xB0A890));
     for (cell, (_, function)) in CELLS.into_iter().enumerate() {
         let [x, y] = corner(cell);
         gl.viewport(x, y, 200, 200);
@@ -198,6 +199,7 @@ pub fn lighting(gl: &mut impl Gl, view: View, accumulate: bool) {
         backdrop(gl);
         gl.translate(x * 2.0 / WIDTH as f32, y * 2.0 / HEIGHT as f32, 0.0);
         lens(gl, view, 10.0, 18.0);
+        gl.translate(0.0, 0.5, 0.0);
         still_life(gl, view);
         if accumulate {
             gl.accum(if pass == 0 { AccumOp::Load } else { AccumOp::Accum }, 0.2);

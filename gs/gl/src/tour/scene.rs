@@ -172,7 +172,7 @@ fn armillary(gl: &mut impl Gl, view: View) {
     gl.shininess(Face::Front, 24.0);
     gl.push_matrix();
     gl.rotate(90.0, 1.0, 0.0, 0.0);
-    gl.rotate(25.0, 0.0, 0.0, 1.0);
+    gl.rotate(-20.0, 0.0, 0.0, 1.0);
     // Each ring pivots in the one outside it, and carries a planet.
     for (ring, planet) in [0xD8DEE9, 0x2FA6B8, 0xD1495B, 0x6FBF73, 0x8C7AE6].into_iter().enumerate()
     {
@@ -193,6 +193,7 @@ fn armillary(gl: &mut impl Gl, view: View) {
     }
     gl.pop_matrix();
     color(gl, rgb(0x604830));
+    gl.material(Face::Front, MaterialColor::Specular, 0.0, 0.0, 0.0, 1.0);
     gl.material(Face::Front, MaterialColor::Emission, 1.0, 0.8, 0.45, 1.0);
     shapes::sphere(gl, 0.34, 14);
     gl.material(Face::Front, MaterialColor::Emission, 0.0, 0.0, 0.0, 1.0);
@@ -214,7 +215,7 @@ fn floor(gl: &mut impl Gl) {
             let point = turned(Vec2::X * radius, turns);
             let glow = rgb(0xFFE2B0).lerp(rgb(0x6C6690), step(1.0, 9.0, radius));
             let glow = glow * (0.55 + 0.45 * step(1.3, 2.0, radius));
-            gl.color4(glow.x, glow.y, glow.z, 0.76 * (1.0 - step(9.0, 24.0, radius)));
+            gl.color4(glow.x, glow.y, glow.z, 0.7 * (1.0 - step(9.0, 24.0, radius)));
             gl.tex_coord2(point.x / 2.8 + 0.5, point.z / 2.8 + 0.5);
             vertex(gl, point);
         }
