@@ -6,7 +6,7 @@ shared uint colors[SAMPLES * PIXELS];
 shared uint depths[SAMPLES * PIXELS];
 
 // From a thread to the one whose pixel lies eight to the right.
-const uint PARTNER = 32u;
+const uint PARTNER = PIXELS / 2u;
 
 // A bit for each sample that has been written.
 uint dirty_colors = 0u, dirty_depths = 0u;

@@ -13,9 +13,7 @@ uint bit_run(int first, int last) {
     return first > last ? 0u : (2u << last) - (1u << first);
 }
 
-void fetch_outline(uint from, uint to, uvec4 header, ivec2 move) {
-    const ivec2 LAST = ivec2(TILE_WIDTH, TILE_HEIGHT) - 1;
-    ivec2 first = max(-move, 0), last = min(header_pixel(header.w) - tile, LAST);
+void fetch_outline(uint from, uint to, uvec4 header, ivec2 move, ivec2 first, ivec2 last) {
     uint scanmsk = header.x >> SCANMSK_AT & 3u;
     uint rows = bit_run(first.y, last.y) & (scanmsk == 2u ? 0xAAu : scanmsk == 3u ? 0x55u : 0xFFu);
     if (has(header.x, HAS_EDGES)) {
@@ -57,11 +55,11 @@ void fetch_primitive(bool present, uint primitive) {
     uint from = primitive * SETUP_QUADWORDS, to = lane % CHUNK * SETUP_QUADWORDS, quarter = lane / CHUNK;
     uvec4 header = present ? primitives[from + HEADER] : uvec4(0u, 0u, 0x7FFu, 0u);
     ivec2 move = tile - header_pixel(header.z);
-    if (any(lessThan(header_pixel(header.w), max(tile, header_pixel(header.z))))
-        || any(lessThanEqual(move, -ivec2(TILE_WIDTH, TILE_HEIGHT)))) {
+    ivec2 first = max(-move, patch_first), last = min(header_pixel(header.w) - tile, patch_last);
+    if (any(greaterThan(first, last))) {
         if (quarter == 0u) extents[lane] = 0u;
     } else if (quarter == 0u) {
-        fetch_outline(from, to, header, move);
+        fetch_outline(from, to, header, move, first, last);
     } else if (quarter == 1u) {
         fetch_z(from, to, 16 * move);
     } else {
@@ -100,7 +98,7 @@ struct Walk {
 Walk begin_walk() {
     Walk walk = Walk(0u, (job.primitives + 1023u) / 1024u, 0u, 0u, 0u, 0u, 0u);
     if (!has(job.flags, JOB_BINNED)) return walk;
-    uvec2 bin = gl_WorkGroupID.xy >> (job.grid >> 24);
+    uvec2 bin = tile_index >> (job.grid >> 24);
     walk.bin = job.first_bin + (bin.y * (job.grid & 0xFFFFu) + bin.x) * (job.grid >> 16 & 255u);
     if (lane < walk.summary_words) summaries[lane] = scratch[SUMMARIES_AT + walk.bin + lane];
     barrier();

@@ -46,6 +46,11 @@ int gradient(uvec2 numerator, Divisor divisor, uint fraction) {
     return int(divide(numerator, divisor.reciprocal_above, divisor.exponent, fraction).x);
 }
 
+uint largest_exponent(uvec3 floats) {
+    uvec3 exponents = floats >> 23 & 255u;
+    return max(exponents.x, max(exponents.y, exponents.z));
+}
+
 // One of S, T and Q as a multiple of the unit, which lies 14 below the exponent `largest`.
 int quantise(uint bits, uint q, uint largest) {
     uint exponent = bits >> 23 & 255u;
@@ -57,7 +62,7 @@ int usable_q(int q) {
     return q <= 0 ? 2 : q;
 }
 
-// `st / q` in sixteenths of a texel, for a texture of 2^size texels.
+// `st / q` in sixteenths of a texel, scaled by 2^size, which is at most 2^27.
 ivec2 project(ivec2 st, int q, uvec2 size) {
     q = usable_q(q);
     ivec2 magnitude = abs(st);

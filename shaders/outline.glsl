@@ -25,6 +25,35 @@ ivec4 rebased_edge(Outline outline, int i) {
     return ivec4(outline.steps[i], whole.x + whole.y + (rest >> 4), rest & 15);
 }
 
+// The most positions that `tighten` tests.
+const int FEW_POSITIONS = 48;
+
+// Shrinks a small box to the pixels in which one of the first `samples` samples is covered, and
+// moves the edges with it. Most primitives of a distant mesh cover none.
+void tighten(inout Outline outline, inout ivec4 edges[3], uint samples) {
+    ivec2 size = outline.last - outline.first + 1;
+    if (!has(outline.flags, HAS_EDGES) || size.x * size.y * int(samples) > FEW_POSITIONS) return;
+    ivec3 a = ivec3(edges[0].x, edges[1].x, edges[2].x), b = ivec3(edges[0].y, edges[1].y, edges[2].y);
+    ivec3 c = 16 * clamp(ivec3(edges[0].z, edges[1].z, edges[2].z), -1 << 26, 1 << 26) + ivec3(edges[0].w, edges[1].w, edges[2].w);
+    ivec2 first = size, last = ivec2(-1), pixel = ivec2(0);
+    for (uint i = 0u; pixel.y < size.y;) {
+        ivec2 at = 16 * pixel + ivec2(list2[OFFSETS_AT / 2u + i]);
+        ivec3 value = c + a * at.x + b * at.y;
+        bool covered = uint(value.x) < outline.width && (value.y | value.z) >= 0;
+        if (covered) {
+            first = min(first, pixel);
+            last = max(last, pixel);
+        }
+        if (covered || ++i == samples) {
+            i = 0u;
+            pixel = pixel.x + 1 < size.x ? ivec2(pixel.x + 1, pixel.y) : ivec2(0, pixel.y + 1);
+        }
+    }
+    for (int i = 0; i < 3; i++) edges[i].z += edges[i].x * first.x + edges[i].y * first.y;
+    outline.last = outline.first + last;
+    outline.first += first;
+}
+
 // Puts the major axis first, or puts it back.
 ivec2 major_first(ivec2 v, bool x_major) {
     return x_major ? v : v.yx;

@@ -16,29 +16,38 @@ uint color_slope(uint most, ivec3 plane) {
     return max(most, steps.x + steps.y);
 }
 
+// Whether the alpha test cuts a visible outline. A low reference under blending only drops what
+// would hardly show.
+bool cuts_out(Draw draw) {
+    bool blends = control_a(draw.control) != control_b(draw.control);
+    bool keeps_color = (control_afail(draw.control) & 1u) != 0u;
+    return control_atst(draw.control) != ATST_ALWAYS && !keeps_color && !(blends && constants_aref(draw.constants) <= 16u);
+}
+
 // How often a triangle's interior is shaded. `footprint` is in 1/256 texel a pixel.
-uint shading_rate(uint slope, uint footprint, uint scale) {
-    if (slope > (1u << COLOR_FRACTION) / scale) return RATE_SAMPLE;
-    if (footprint <= 64u / scale) return RATE_PIXEL;
-    return footprint <= (scale == 4u ? 96u : 192u) ? RATE_QUARTER : RATE_SAMPLE;
+uint shading_rate(Draw draw, uint slope, uint footprint, uint scale) {
+    if (slope > (4u << COLOR_FRACTION) / scale) return RATE_SAMPLE;
+    bool sharp = cuts_out(draw) || (control_tme(draw.control) && !(lod_mag_linear(draw.lod) && lod_min_linear(draw.lod)));
+    if (sharp) return footprint <= 64u && scale != 4u ? RATE_QUARTER : RATE_SAMPLE;
+    if (footprint <= 192u / scale) return RATE_PIXEL;
+    return footprint <= (scale == 4u ? 256u : 512u) ? RATE_QUARTER : RATE_SAMPLE;
 }
 
 // The footprint of a texture whose vertices have coordinates `u` and `v`, and quantised `q`.
-uint texture_footprint(Basis basis, Draw draw, ivec3 u, ivec3 v, ivec3 q) {
-    bool smooth_enough = lod_mag_linear(draw.lod) && lod_min_linear(draw.lod)
-        && max(q.x, max(q.y, q.z)) <= 2 * min(q.x, min(q.y, q.z));
-    if (!smooth_enough) return ~0u;
+uint texture_footprint(Basis basis, Draw draw, ivec3 u, ivec3 v, ivec3 q, uint exponent) {
+    int nearest = max(q.x, max(q.y, q.z));
+    if (nearest > 8 * min(q.x, min(q.y, q.z))) return ~0u;
     uvec2 most = max(uvec2(abs(plane(basis, u, 8u).yz)), uvec2(abs(plane(basis, v, 8u).yz)));
-    return max(most.x, most.y);
+    int lod = level_of_detail(draw.lod, 4 * nearest, exponent);
+    return max(most.x, most.y) >> (clamp(lod + 8, 0, 16 * int(lod_mxl(draw.lod))) >> 4);
 }
 
 // How a native primitive reads a drawn texture, given its coordinate planes and its Q.
-uint native_texel_flags(Draw draw, bool fills, ivec3 u, ivec3 v, int q) {
+uint native_texel_flags(Draw draw, bool fills, ivec3 u, ivec3 v, int q, uvec2 size) {
     // These scramble the picture's geometry, so each sample can only keep to its own plane.
     if (!fills || sampler_indexed(draw.sampling) || wrap_region_repeat(draw.wrap_u | draw.wrap_v)) {
         return READS_PLANES;
     }
-    uvec2 size = uvec2(sampler_tw(draw.sampling), sampler_th(draw.sampling));
     ivec2 along = ivec2(uvec2(abs(ivec2(u.y, v.z))) >> 5), across = ivec2(uvec2(abs(ivec2(u.z, v.y))) >> 5);
     bool fst = sampler_fst(draw.sampling);
     along = fst ? along >> 4 : project(along, 4 * q, size);

@@ -1,7 +1,8 @@
 // A primitive after set-up: SETUP_QUADWORDS quadwords. Edges and planes count from the native
 // position of the first pixel of its bounding box; a tile moves them to its own first pixel.
 
-// Flags | draw << 19, Control, first pixel | STQ exponent << 22, last pixel.
+// Flags | draw << 19, Control, first pixel | Q's exponent << 22, last pixel | S's size << 22 |
+// T's size << 27.
 const uint HEADER = 0u;
 // Three edges: the steps a and b, the value >> 4, and its low four bits.
 const uint EDGES = 1u;

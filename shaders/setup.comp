@@ -17,6 +17,7 @@ layout(push_constant) uniform Push {
 
 #include "interpolation.glsl"
 #include "primitive.glsl"
+#include "lod.glsl"
 #include "outline.glsl"
 #include "planes.glsl"
 #include "policy.glsl"
@@ -49,7 +50,9 @@ Vertices load_vertices(uvec2 entry, Draw draw) {
 struct Mapping {
     ivec3 u, v, q;
     ivec2 low, high;
+    // Q's exponent, and the sizes that `project` takes.
     uint exponent;
+    uvec2 size;
     // Each vertex's coordinates in sixteenths of a texel, and its quantised Q.
     ivec3 vertex_u, vertex_v, vertex_q;
 };
@@ -65,11 +68,12 @@ Mapping map_texture(Vertices vertices, Draw draw, Basis basis, bool sprite, ivec
     m.vertex_v = t;
     m.exponent = 0u;
     if (!fst) {
-        uvec3 largest = max(max(vertices.s << 1, vertices.t << 1), vertices.q << 1) >> 24;
-        m.exponent = max(largest.x, max(largest.y, largest.z));
+        m.exponent = largest_exponent(vertices.q);
+        uvec2 largest = max(uvec2(largest_exponent(vertices.s), largest_exponent(vertices.t)), m.exponent);
+        size = min(size + largest - m.exponent, 27u);
         for (int i = 0; i < 3; i++) {
-            s[i] = quantise(vertices.s[i], vertices.q[i], m.exponent);
-            t[i] = quantise(vertices.t[i], vertices.q[i], m.exponent);
+            s[i] = quantise(vertices.s[i], vertices.q[i], largest.x);
+            t[i] = quantise(vertices.t[i], vertices.q[i], largest.y);
             q[i] = quantise(vertices.q[i], vertices.q[i], m.exponent);
             ivec2 uv = project(4 * ivec2(s[i], t[i]), 4 * q[i], size);
             m.vertex_u[i] = uv.x;
@@ -77,6 +81,7 @@ Mapping map_texture(Vertices vertices, Draw draw, Basis basis, bool sprite, ivec
         }
     }
     m.vertex_q = q;
+    m.size = size;
     ivec2 low = min(vertices.p[0], vertices.p[2]), high = max(vertices.p[0], vertices.p[2]);
     if (sprite) {
         s = vertices.p[0].x == low.x ? s.xzx : s.zxz;
@@ -150,6 +155,9 @@ void set_up(uint index) {
     }
     outline.first = max(outline.first, unsigned_pair(draw.scissor_min));
     outline.last = min(outline.last, unsigned_pair(draw.scissor_max));
+    bool sample_0_only = !native && part != 0u && scale == 1u;
+    ivec4 edges[3] = ivec4[](rebased_edge(outline, 0), rebased_edge(outline, 1), rebased_edge(outline, 2));
+    if (all(lessThanEqual(outline.first, outline.last))) tighten(outline, edges, native || sample_0_only ? 1u : samples);
     if (any(greaterThan(outline.first, outline.last)) || (triangle && twice_area == 0u)) {
         primitives[at + HEADER] = uvec4(0u, 0u, 0x7FFu, 0u);
         return;
@@ -187,7 +195,7 @@ void set_up(uint index) {
         colors[i] = color_plane(basis, ivec3(vertices.rgba >> (8 * i) & 255u));
         slope = color_slope(slope, colors[i]);
     }
-    Mapping m = Mapping(ivec3(0), ivec3(0), ivec3(0), ivec2(0), ivec2(0), 0u, ivec3(0), ivec3(0), ivec3(0));
+    Mapping m = Mapping(ivec3(0), ivec3(0), ivec3(0), ivec2(0), ivec2(0), 0u, uvec2(0u), ivec3(0), ivec3(0), ivec3(0));
     if (textured) m = map_texture(vertices, draw, basis, sprite, lead);
     for (int i = 0; i < 3; i++) {
         primitives[at + COORDINATES + i] = uvec4(m.u[i], m.v[i], m.q[i], fog[i]);
@@ -199,27 +207,23 @@ void set_up(uint index) {
     if (primitive_own_pixel(entry.y)) {
         flags |= OWN_PIXEL;
     } else if (textured && sampler_drawn(draw.sampling)) {
-        flags |= native ? native_texel_flags(draw, fills, m.u, m.v, m.vertex_q.z) : READS_PLANES | FREE_U | FREE_V;
+        flags |= native ? native_texel_flags(draw, fills, m.u, m.v, m.vertex_q.z, m.size) : READS_PLANES | FREE_U | FREE_V;
     }
     if (sprite && !has(flags, OWN_PIXEL)) flags |= replacing_flags(draw);
     if (native) flags |= NATIVE;
-    if (!native && part != 0u && scale == 1u) flags |= SAMPLE_0_ONLY;
+    if (sample_0_only) flags |= SAMPLE_0_ONLY;
     if (!has(flags, OWN_PIXEL | READS_PLANES)) {
         if (native) {
             flags |= RATE_PIXEL << RATE_AT;
-        } else if (fills && control_atst(control) == ATST_ALWAYS && shade_every_sample == 0u) {
-            uint footprint = textured ? texture_footprint(basis, draw, m.vertex_u, m.vertex_v, m.vertex_q) : 0u;
-            flags |= shading_rate(slope, footprint, scale) << RATE_AT;
+        } else if (fills && shade_every_sample == 0u) {
+            uint footprint = textured ? texture_footprint(basis, draw, m.vertex_u, m.vertex_v, m.vertex_q, m.exponent) : 0u;
+            flags |= shading_rate(draw, slope, footprint, scale) << RATE_AT;
         }
     }
 
-    ivec4 edges[3];
-    for (int i = 0; i < 3; i++) {
-        edges[i] = rebased_edge(outline, i);
-        primitives[at + EDGES + i] = uvec4(edges[i]);
-    }
+    for (int i = 0; i < 3; i++) primitives[at + EDGES + i] = uvec4(edges[i]);
     uvec2 corners = uvec2(outline.first.x | outline.first.y << 11, outline.last.x | outline.last.y << 11);
-    primitives[at + HEADER] = uvec4(flags, control, corners.x | m.exponent << 22, corners.y);
+    primitives[at + HEADER] = uvec4(flags, control, corners.x | m.exponent << 22, corners.y | m.size.x << 22 | m.size.y << 27);
     bin(load_Pass(PASSES_AT + placement_pass(draw.placement) * PASS_WORDS), index, outline, edges);
 }
 

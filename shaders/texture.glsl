@@ -85,16 +85,6 @@ uvec2 sample_level(Draw draw, uint surface, uint origin, uint level, ivec2 uv, b
                         mix_channels(split(colors.z), split(colors.w), f.x), f.y);
 }
 
-// 16 LOD, from Q in quarter units.
-int level_of_detail(uint lod, int q, uint exponent) {
-    if (!lod_from_q(lod)) return lod_k(lod);
-    q = usable_q(q);
-    int top = findMSB(q);
-    uint mantissa = uint(q) << (31 - top) >> 24 & 127u, l = lod_l(lod);
-    uint logarithm = list[LOG2_AT + mantissa / 4u] >> (mantissa % 4u * 8u) & 255u;
-    return lod_k(lod) - ((top + int(exponent) - 143) << (4u + l)) - int(((logarithm << l) + 4u) >> 3);
-}
-
 // The filtered texel at `uv`, for the draw whose record is at `record`.
 uvec2 sample_texture(Draw draw, uint record, uint plane, ivec2 uv, int lod) {
     bool linear = lod <= 0 ? lod_mag_linear(draw.lod) : lod_min_linear(draw.lod);

@@ -1,5 +1,5 @@
 #version 450
-// Draws a pass: a workgroup for each tile, and a thread for SAMPLES samples of each pixel.
+// Draws a pass: a thread for SAMPLES samples of a pixel, and as many workgroups for a tile as that takes.
 // Each pixel walks, in order, just the primitives that cover it.
 
 #include "work.glsl"
@@ -15,6 +15,8 @@ layout(push_constant) uniform Push {
     TileJob job;
     // Of `memory`.
     uint last_word;
+    // log2 of the workgroups that share a tile.
+    uint group_shift;
 };
 
 // A thread's place in the shared arrays.
@@ -22,11 +24,15 @@ uint lane;
 uint first_sample;
 // The tile's first pixel, this thread's pixel, and its native position within the tile.
 ivec2 tile, pixel, position;
+// The tile's place in the job, and the corners of the part of it that this workgroup draws.
+uvec2 tile_index;
+ivec2 patch_first, patch_last;
 ivec2 offsets[SAMPLES];
 shared uint exchange[PIXELS];
 
 #include "interpolation.glsl"
 #include "primitive.glsl"
+#include "lod.glsl"
 #include "texture.glsl"
 #include "pixel.glsl"
 #include "resample.glsl"
@@ -142,15 +148,16 @@ uvec2 texel(uint primitive, uint flags, Draw draw, uint record, uint k, ivec2 of
         ivec2 moved = ivec2(field(primitive, COORDINATES + 1u).xy) * offset.x + ivec2(field(primitive, COORDINATES + 2u).xy) * offset.y;
         coordinates.xy += mix(ivec2(0), moved, bvec2(has(flags, FREE_U), has(flags, FREE_V)));
     }
+    uvec4 header = field(primitive, HEADER);
     ivec2 uv = coordinates.xy >> UV_FRACTION;
     int q = coordinates.z >> (STQ_FRACTION - 2u);
     if (!sampler_fst(draw.sampling)) {
-        uv = project(coordinates.xy >> (STQ_FRACTION - 2u), q, uvec2(sampler_tw(draw.sampling), sampler_th(draw.sampling)));
+        uv = project(coordinates.xy >> (STQ_FRACTION - 2u), q, uvec2(header.w >> 22 & 31u, header.w >> 27));
     }
     uvec4 limits = field(primitive, LIMITS);
     ivec2 low = signed_pair(limits.x), high = signed_pair(limits.y);
     uint plane = has(flags, READS_PLANES) ? choose_plane(flags, draw, first_sample + k, offset, uv, low, high) : 0u;
-    int lod = level_of_detail(draw.lod, q, field(primitive, HEADER).z >> 22);
+    int lod = level_of_detail(draw.lod, q, header.z >> 22);
     return sample_texture(draw, record, plane, clamp(uv, low, high), lod);
 }
 
@@ -219,13 +226,29 @@ void draw_samples(uint primitive, uvec2 header, uint samples) {
     if (late_z != 0u && writes_z(header)) depth_stage(primitive, header, late_z, false, true);
 }
 
+// Pixel `index` of a tile in Morton order, so that any run of threads is a compact patch, which a
+// small triangle fills better than a strip. Bit `pair_bit` gives x3.
+ivec2 tile_pixel(uint index, uint pair_bit) {
+    uint below = (1u << pair_bit) - 1u, rest = (index & below) | (index >> 1 & ~below);
+    return ivec2((rest & 1u) | (rest >> 1 & 2u) | (rest >> 2 & 4u) | (index >> pair_bit & 1u) << 3,
+                 (rest >> 1 & 1u) | (rest >> 2 & 2u) | (rest >> 3 & 4u));
+}
+
 void main() {
-    // Each run of 32 threads takes 8 x 4 pixels, which a small triangle fills better than a strip.
-    uint thread = gl_LocalInvocationIndex;
-    ivec2 local = ivec2((thread & 7u) | (thread >> 2 & 8u), (thread >> 3 & 3u) | (thread >> 4 & 4u));
-    lane = thread;
-    first_sample = gl_WorkGroupID.z * SAMPLES;
-    tile = (unsigned_pair(job.origin) + ivec2(gl_WorkGroupID.xy)) * ivec2(TILE_WIDTH, TILE_HEIGHT);
+    lane = gl_LocalInvocationIndex;
+    tile_index = uvec2(gl_WorkGroupID.x >> group_shift, gl_WorkGroupID.y);
+    uint group = gl_WorkGroupID.x & ((1u << group_shift) - 1u);
+    // A tile's workgroups each take a patch with all its samples; but where colour and Z share
+    // words, each takes the whole tile in one plane.
+    uint lane_shift = has(job.flags, JOB_SHARED_WORDS) ? 0u : group_shift;
+    first_sample = SAMPLES * (lane_shift == 0u ? group : lane & ((1u << lane_shift) - 1u));
+    uint first_index = lane_shift == 0u ? 0u : group * PIXELS >> lane_shift;
+    // A patch must hold both pixels of a 16-bit word.
+    uint pair_bit = is_16_bit(job.frame | job.z) ? 6u - lane_shift : 6u;
+    patch_first = tile_pixel(first_index, pair_bit);
+    patch_last = tile_pixel(first_index + ((PIXELS - 1u) >> lane_shift), pair_bit);
+    ivec2 local = tile_pixel(first_index + (lane >> lane_shift), pair_bit);
+    tile = (unsigned_pair(job.origin) + ivec2(tile_index)) * ivec2(TILE_WIDTH, TILE_HEIGHT);
     pixel = tile + local;
     position = 16 * local;
     for (uint k = 0u; k < SAMPLES; k++) offsets[k] = sample_offset(first_sample + k);

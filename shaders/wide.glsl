@@ -1,15 +1,15 @@
 // 64-bit integers as two words, the low one in x, since many devices have no such type.
 
-uvec2 wide_product(int a, int b) {
-    int high, low;
-    imulExtended(a, b, high, low);
-    return uvec2(low, high);
-}
-
 uvec2 wide_product(uint a, uint b) {
     uvec2 product;
     umulExtended(a, b, product.y, product.x);
     return product;
+}
+
+// Not imulExtended, which lavapipe 22.3 gets wrong.
+uvec2 wide_product(int a, int b) {
+    uvec2 product = wide_product(uint(a), uint(b));
+    return uvec2(product.x, product.y - uint((a >> 31 & b) + (b >> 31 & a)));
 }
 
 uvec2 wide_add(uvec2 a, uvec2 b) {

@@ -190,6 +190,17 @@ impl Registers {
         }
     }
 
+    /// [`Self::write`] for RGBAQ, ST, UV or FOG, which are too frequent for its generality.
+    #[inline(always)]
+    pub fn write_attribute(&mut self, address: u8, value: u64) {
+        match address {
+            RGBAQ => self.rgbaq = value.into(),
+            ST => self.st = value.into(),
+            UV => self.uv = (value & 0x3FFF_3FFF).into(),
+            _ => self.fog = (value & 0xFF << 56).into(),
+        }
+    }
+
     /// What MTBA puts in MIPTBP1 when TEX0 is written.
     #[inline]
     fn automatic_mipmaps(&self, address: u8, value: u64) -> Option<Miptbp> {

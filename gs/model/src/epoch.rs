@@ -4,12 +4,14 @@
 //! state, a CLUT load, a transfer, TEXFLUSH and a vsync each end one. So do [`Epoch::is_full`] and
 //! [`Epoch::is_ended_by`].
 
+use wide::{i16x8, u16x8};
+
 use crate::footprint::Footprint;
 use crate::memory::Rect;
-use crate::pipeline::{Pipeline, bounds};
+use crate::pipeline::Pipeline;
 use crate::texture::{Range, Texture};
 use crate::vertex::Vertex;
-use crate::work::layout::{SHAPE_SPRITE, SHAPE_TRIANGLE};
+use crate::work::layout::{SHAPE_SPRITE, SHAPE_TRIANGLE, pair};
 
 /// The most primitives in an epoch.
 pub const MAX_PRIMITIVES: u32 = 4096;
@@ -29,10 +31,12 @@ pub enum Reads {
 }
 
 impl Reads {
+    #[inline]
     pub fn of(pipeline: &Pipeline, vertices: &[Vertex; 3]) -> Self {
+        let pixels = pipeline.pixels_of(vertices);
         match &pipeline.texture {
-            Some(_) if pipeline.pixels_of(vertices).is_empty() => Self::Nothing,
-            Some(_) if reads_own_pixel(pipeline, vertices) => Self::OwnPixel,
+            Some(_) if pixels.is_empty() => Self::Nothing,
+            Some(_) if reads_own_pixel(pipeline, vertices, pixels) => Self::OwnPixel,
             Some(texture) => Self::Texels(texture.mapping.range(vertices)),
             None => Self::Nothing,
         }
@@ -40,7 +44,8 @@ impl Reads {
 }
 
 /// The own-pixel test: the texture is the frame buffer, and every vertex maps to itself.
-fn reads_own_pixel(pipeline: &Pipeline, vertices: &[Vertex; 3]) -> bool {
+#[inline]
+fn reads_own_pixel(pipeline: &Pipeline, vertices: &[Vertex; 3], pixels: Rect) -> bool {
     let Some(texture) = &pipeline.texture else { return false };
     let same_pixels = texture.extent.levels[0].has_elements_of(pipeline.attachments[0].buffer);
     let fills = matches!(pipeline.control.shape(), SHAPE_TRIANGLE | SHAPE_SPRITE);
@@ -56,7 +61,7 @@ fn reads_own_pixel(pipeline: &Pipeline, vertices: &[Vertex; 3]) -> bool {
     let on_itself = vertices.iter().zip(coordinates).all(|(vertex, uv)| {
         (0..2).all(|i| within.contains(&(uv[i] - (vertex.position()[i] - pipeline.offset[i]))))
     });
-    on_itself && texture.extent.is_identity_over(pipeline.pixels_of(vertices))
+    on_itself && texture.extent.is_identity_over(pixels)
 }
 
 /// What an epoch has drawn so far.
@@ -119,6 +124,7 @@ impl Epoch {
 
     /// Whether the epoch ends before a primitive: when that changes texture page, and reaches a
     /// block and lane that the epoch may have drawn.
+    #[inline]
     pub fn is_ended_by(&self, pipeline: &Pipeline, reads: Reads, scratch: &mut Footprint) -> bool {
         let (Reads::Texels(range), Some(texture)) = (reads, &pipeline.texture) else {
             return false;
@@ -135,23 +141,49 @@ impl Epoch {
     }
 
     /// Counts a primitive.
+    #[inline]
     pub fn add(&mut self, pipeline: &Pipeline, vertices: &[Vertex; 3], reads: Reads) {
         if let (Reads::Texels(range), Some(texture)) = (reads, &pipeline.texture) {
             self.last_pages = pages_of(texture, range).0;
             self.pages = self.pages.union(self.last_pages);
         }
-        let (min, max) = bounds(vertices.each_ref());
-        self.add_bounds(min, max, scissor_size(pipeline));
+        self.add_all(vertices, &[[0, 1, 2, 0]], scissor_size(pipeline));
     }
 
-    /// Counts a primitive that cannot read what the epoch draws.
+    /// Counts primitives that cannot read what the epoch draws, given as indices of `vertices`,
+    /// until it is full. Returns how many.
     #[inline(always)]
-    pub fn add_bounds(&mut self, min: [i32; 2], max: [i32; 2], scissor_size: [i32; 2]) {
-        let [width, height] = [0, 1].map(|i| ((max[i] - min[i]) >> 4).min(scissor_size[i]));
-        self.primitives += 1;
-        self.load += (width * height) as u32 + PRIMITIVE_LOAD;
-        self.min = [0, 1].map(|i| self.min[i].min(min[i]));
-        self.max = [0, 1].map(|i| self.max[i].max(max[i]));
+    pub fn add_all<const N: usize>(
+        &mut self,
+        vertices: &[Vertex; N],
+        primitives: &[[u8; 4]],
+        scissor_size: [i32; 2],
+    ) -> usize {
+        // X and Y side by side. Every CPU compares signed lanes, so positions are offset by half.
+        const HALF: u32 = 0x8000_8000;
+        let lanes = |xy: u32| bytemuck::cast::<_, i16x8>([xy, 0, 0, 0]);
+        let word = |lanes: i16x8| bytemuck::cast::<_, [u32; 4]>(lanes)[0];
+        let position = |index: u8| lanes(vertices[usize::from(index)].xy ^ HALF);
+        let largest = lanes(pair(scissor_size[0], scissor_size[1]));
+        let mut least = lanes(pair(self.min[0], self.min[1]) ^ HALF);
+        let mut most = lanes(pair(self.max[0], self.max[1]) ^ HALF);
+        let (mut load, mut taken) = (self.load, 0);
+        for &[a, b, c, _] in primitives {
+            let (a, b, c) = (position(a), position(b), position(c));
+            let (min, max) = (a.min(b).min(c), a.max(b).max(c));
+            (least, most) = (least.min(min), most.max(max));
+            let pixels = bytemuck::cast::<_, u16x8>(max - min) >> 4_u32;
+            let size = word(bytemuck::cast::<_, i16x8>(pixels).min(largest));
+            load += (size & 0xFFFF) * (size >> 16) + PRIMITIVE_LOAD;
+            taken += 1;
+            if load >= FULL_LOAD {
+                break;
+            }
+        }
+        let split = |xy: u32| [(xy & 0xFFFF) as i32, (xy >> 16) as i32];
+        (self.min, self.max) = (split(word(least) ^ HALF), split(word(most) ^ HALF));
+        (self.load, self.primitives) = (load, self.primitives + taken as u32);
+        taken
     }
 }
 

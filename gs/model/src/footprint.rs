@@ -15,6 +15,7 @@ impl Lanes {
     pub const EACH: [Self; Self::COUNT] = [Self(1), Self(2), Self(4)];
 
     /// The lanes that hold any of `bits` of a pixel, given in 32-bit positions.
+    #[inline]
     pub const fn of_bits(psm: Psm, bits: u32) -> Self {
         match psm.layout() {
             Layout::Bits32 => {
@@ -27,6 +28,7 @@ impl Lanes {
         }
     }
 
+    #[inline]
     pub const fn of(psm: Psm) -> Self {
         Self::of_bits(psm, u32::MAX)
     }
@@ -50,7 +52,8 @@ impl Lanes {
     /// All ones for each lane that is present.
     #[inline]
     fn masks(self) -> [u32; Self::COUNT] {
-        [0, 1, 2].map(|lane| u32::from(self.0 >> lane & 1).wrapping_neg())
+        let bits = u32::from(self.0);
+        [(bits & 1).wrapping_neg(), (bits >> 1 & 1).wrapping_neg(), (bits >> 2).wrapping_neg()]
     }
 }
 
@@ -206,7 +209,7 @@ const BEFORE: [[[u32; 9]; 2]; 5] = {
 
 /// The blocks of a page, as its layout numbers them, that meet `from..to` on one axis (counted
 /// from the page's corner), and those that lie wholly within it.
-#[inline]
+#[inline(always)]
 pub fn axis_blocks(layout: Layout, axis: usize, from: i32, to: i32) -> (u32, u32) {
     let (block, page) = (layout.block_shift(), layout.page_shift());
     let (block, page) = if axis == 0 { (block.0, page.0) } else { (block.1, page.1) };
@@ -218,7 +221,7 @@ pub fn axis_blocks(layout: Layout, axis: usize, from: i32, to: i32) -> (u32, u32
 
 /// Where a buffer's page that starts at `first_block` puts its `blocks`: in two pages of local
 /// memory, since a base need not be aligned.
-#[inline]
+#[inline(always)]
 pub fn place_blocks(psm: Psm, first_block: u32, blocks: u32) -> [(usize, u32); 2] {
     let wide = u64::from(blocks) << (first_block % 32);
     // The Z swizzle exclusive-ors 24 into block numbers, which reverses the bytes of a mask.
@@ -283,7 +286,7 @@ impl Footprint {
             let old = self.blocks(page);
             twice |= old & blocks;
             self.blocks[page % PAGES] = old | blocks;
-            self.pages.set(page, true);
+            self.pages.0[page % PAGES / 64] |= 1 << (page % 64);
         });
         twice != 0
     }

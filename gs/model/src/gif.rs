@@ -44,6 +44,12 @@ pub fn halves(quadword: &Quadword) -> (u64, u64) {
     (value as u64, (value >> 64) as u64)
 }
 
+/// Asks the CPU for the data that probably follows `data`: parsing is otherwise bound by memory.
+#[inline(always)]
+pub fn read_ahead(data: &[u8]) {
+    prefetch_index::prefetch_index(data, 2048);
+}
+
 /// What a GIF path drives.
 pub trait Sink {
     /// A write to a general-purpose register.
@@ -80,6 +86,7 @@ impl Path {
         while let Some((first, rest)) = data.split_first() {
             let used = match (self.tag.nloop(), self.tag.flg()) {
                 (0, _) => {
+                    read_ahead(first);
                     self.begin(first, sink);
                     data = rest;
                     continue;
@@ -88,7 +95,9 @@ impl Path {
                 (_, flg::REGLIST) => self.reglist(data, sink),
                 (nloop, _) => {
                     let used = data.len().min(nloop as usize);
-                    sink.image(data[..used].as_flattened());
+                    let bytes = data[..used].as_flattened();
+                    bytes.chunks(64).rev().take(32).for_each(read_ahead);
+                    sink.image(bytes);
                     self.tag.set_nloop(nloop - used as u32);
                     used
                 }

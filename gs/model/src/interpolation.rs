@@ -35,23 +35,36 @@ pub fn falls_short(numerator: i64, divisor: u32, fraction: u32) -> bool {
     step.wrapping_mul(divisor) != (numerator as u32) << fraction
 }
 
-/// The S, T and Q of each vertex as multiples of one unit, and the biased exponent 14 above it.
-pub fn quantise(stq: [[u32; 3]; 3]) -> ([[i32; 3]; 3], u32) {
-    let exponent = |bits: u32| bits >> 23 & 0xFF;
-    let largest = stq.as_flattened().iter().fold(0, |most, &bits| exponent(bits).max(most));
-    let vertex = |values: [u32; 3]| {
-        values.map(|bits| {
-            let magnitude =
-                if exponent(bits) == 0 { 0 } else { (bits >> 8 & 0x7FFF | 0x8000) as i32 };
-            let negative = (bits ^ values[2]) >> 31 != 0;
-            (if negative { -magnitude } else { magnitude })
-                >> (largest - exponent(bits) + 1).min(31)
-        })
-    };
-    (stq.map(vertex), largest)
+/// A primitive's S, T and Q in fixed point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Quantised {
+    /// Each vertex's three values, each a multiple of its own unit.
+    pub values: [[i32; 3]; 3],
+    /// The biased exponent that lies 14 above Q's unit.
+    pub exponent: u32,
+    /// What [`project`] takes for S and for T: TW or TH, plus how far their unit lies above Q's.
+    pub sizes: [u32; 2],
 }
 
-/// `s / q` in sixteenths of a texel, for a texture of 2^`size` texels. Both are in quarter units.
+/// `size` is TW and TH.
+pub fn quantise(stq: [[u32; 3]; 3], size: [u32; 2]) -> Quantised {
+    let exponent = |bits: u32| bits >> 23 & 0xFF;
+    let largest = |i: usize| exponent(stq[0][i]).max(exponent(stq[1][i])).max(exponent(stq[2][i]));
+    let largest = [largest(0).max(largest(2)), largest(1).max(largest(2)), largest(2)];
+    let mut values = [[0; 3]; 3];
+    for (values, vertex) in values.iter_mut().zip(stq) {
+        for (i, bits) in vertex.into_iter().enumerate() {
+            let magnitude =
+                if exponent(bits) == 0 { 0 } else { (bits >> 8 & 0x7FFF | 0x8000) as i32 };
+            let signed = if (bits ^ vertex[2]) >> 31 != 0 { -magnitude } else { magnitude };
+            values[i] = signed >> (largest[i] - exponent(bits) + 1).min(31);
+        }
+    }
+    let size = |i: usize| (size[i] + largest[i] - largest[2]).min(27);
+    Quantised { values, exponent: largest[2], sizes: [size(0), size(1)] }
+}
+
+/// `s / q` in sixteenths of a texel. Both are in quarter units, and `size` is from [`Quantised`].
 pub fn project(s: i32, q: i32, size: u32) -> i32 {
     let q = if q <= 0 { 2 } else { q };
     ((i64::from(s) << (size + 4)) / i64::from(q)).clamp(-0x8000, 0x7FFF) as i32
@@ -74,30 +87,44 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    /// U and V, or quantised S, T and Q, of each vertex.
-    fn attributes(&self, vertices: &[Vertex; 3]) -> [[i32; 3]; 3] {
-        if self.fst {
-            return vertices.map(|v| [(v.uv & 0xFFFF) as i32, (v.uv >> 16) as i32, 0]);
-        }
-        quantise(vertices.map(|v| [v.s, v.t, if self.sprite { vertices[2].q } else { v.q }])).0
+    /// The quantised S, T and Q of a primitive.
+    fn quantised(&self, [a, b, c]: &[Vertex; 3]) -> Quantised {
+        let stq = |v: &Vertex| [v.s, v.t, if self.sprite { c.q } else { v.q }];
+        quantise([stq(a), stq(b), stq(c)], self.size)
     }
 
     /// Each vertex's texture coordinates, in sixteenths of a texel.
+    #[inline]
     pub fn at_vertices(&self, vertices: &[Vertex; 3]) -> [[i32; 2]; 3] {
-        self.attributes(vertices).map(|a| {
-            [0, 1].map(|i| if self.fst { a[i] } else { project(4 * a[i], 4 * a[2], self.size[i]) })
-        })
+        if self.fst {
+            return [vertices[0].texel(), vertices[1].texel(), vertices[2].texel()];
+        }
+        let Quantised { values, sizes, .. } = self.quantised(vertices);
+        values.map(|[s, t, q]| [project(4 * s, 4 * q, sizes[0]), project(4 * t, 4 * q, sizes[1])])
     }
 
     /// The least and greatest coordinate on each axis: at a sprite's first and last pixels, and at
     /// the vertices of anything else.
+    #[inline]
     pub fn range(&self, vertices: &[Vertex; 3]) -> [[i32; 2]; 2] {
-        if !self.sprite {
-            let [a, b, c] = self.at_vertices(vertices);
-            return [0, 1].map(|i| [a[i].min(b[i]).min(c[i]), a[i].max(b[i]).max(c[i])]);
+        if self.sprite {
+            return self.sprite_range(vertices);
         }
-        let attributes = self.attributes(vertices);
-        [0, 1].map(|i| {
+        let [a, b, c] = self.at_vertices(vertices);
+        let axis = |i: usize| [a[i].min(b[i]).min(c[i]), a[i].max(b[i]).max(c[i])];
+        [axis(0), axis(1)]
+    }
+
+    fn sprite_range(&self, vertices: &[Vertex; 3]) -> [[i32; 2]; 2] {
+        let (attributes, sizes) = if self.fst {
+            let ([u0, v0], [u1, v1]) = (vertices[0].texel(), vertices[2].texel());
+            ([[u0, v0, 0], [u1, v1, 0], [u1, v1, 0]], self.size)
+        } else {
+            let quantised = self.quantised(vertices);
+            (quantised.values, quantised.sizes)
+        };
+        let mut range = [[0; 2]; 2];
+        for (i, range) in range.iter_mut().enumerate() {
             let end = |v: usize| (vertices[v].position()[i] - self.offset[i], attributes[v][i]);
             let (from, to) = if end(0).0 <= end(2).0 { (end(0), end(2)) } else { (end(2), end(0)) };
             let extent = (to.0 - from.0).max(1) as u32;
@@ -105,16 +132,18 @@ impl Mapping {
             let slope = gradient((to.1 - from.1).into(), extent, fraction) as i32;
             let first = -from.0 & 15;
             let bias = if to.1 > from.1 { first } else { 0 };
-            let [a, b] = [first, ((to.0 - 1) & !15) - from.0].map(|distance| {
+            let at = |distance: i32| {
                 let value =
                     ((from.1 << fraction) + bias).wrapping_add(slope.wrapping_mul(distance));
                 match self.fst {
                     true => value >> fraction,
-                    false => project(value >> (fraction - 2), 4 * attributes[2][2], self.size[i]),
+                    false => project(value >> (fraction - 2), 4 * attributes[2][2], sizes[i]),
                 }
-            });
-            [a.min(b), a.max(b)]
-        })
+            };
+            let (a, b) = (at(first), at(((to.0 - 1) & !15) - from.0));
+            *range = [a.min(b), a.max(b)];
+        }
+        range
     }
 }
 
@@ -133,8 +162,8 @@ mod tests {
     #[test]
     fn a_negative_q_moves_its_sign_and_the_largest_exponent_sets_the_unit() {
         let stq = [[0.5f32, -0.25, -1.0], [2.0, 0.0, 1.0], [1e-40, 1e-9, 1.0]];
-        let (values, exponent) = quantise(stq.map(|vertex| vertex.map(f32::to_bits)));
-        assert_eq!(values, [[-4096, 2048, 8192], [16384, 0, 8192], [0, 0, 8192]]);
-        assert_eq!(exponent, 128);
+        let quantised = quantise(stq.map(|vertex| vertex.map(f32::to_bits)), [8, 8]);
+        assert_eq!(quantised.values, [[-4096, 4096, 16384], [16384, 0, 16384], [0, 0, 16384]]);
+        assert_eq!((quantised.exponent, quantised.sizes), (127, [9, 8]));
     }
 }

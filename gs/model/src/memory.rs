@@ -224,6 +224,7 @@ impl Buffer {
     }
 
     /// Whether both put every pixel in the same element.
+    #[inline]
     pub fn has_elements_of(self, other: Self) -> bool {
         let key = |buffer: Self| (buffer.bp, buffer.bw, buffer.psm.layout(), buffer.psm.is_z());
         key(self) == key(other)
@@ -283,12 +284,14 @@ impl Rect {
         self.x0 >= self.x1 || self.y0 >= self.y1
     }
 
+    #[inline]
     pub fn intersect(self, other: Self) -> Self {
         let (x0, y0) = (self.x0.max(other.x0), self.y0.max(other.y0));
         Self::new(x0, y0, self.x1.min(other.x1), self.y1.min(other.y1))
     }
 
     /// The smallest rectangle that holds both.
+    #[inline]
     pub fn union(self, other: Self) -> Self {
         if self.is_empty() {
             return other;

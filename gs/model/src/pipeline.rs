@@ -155,6 +155,7 @@ impl Pipeline {
     }
 
     /// The pixels in which primitives with vertices from `min` to `max` can write any sample.
+    #[inline]
     pub fn pixels(&self, min: [i32; 2], max: [i32; 2]) -> Rect {
         let (before, after) = match self.control.shape() {
             layout::SHAPE_SPRITE => (15, 15),
@@ -162,12 +163,13 @@ impl Pipeline {
             _ if self.control.aa1() => (-16, 48),
             _ => (8, 24),
         };
-        let [x0, y0] = [0, 1].map(|i| (min[i] - self.offset[i] + before) >> 4);
-        let [x1, y1] = [0, 1].map(|i| (max[i] - self.offset[i] + after) >> 4);
-        Rect::new(x0, y0, x1, y1).intersect(self.scissor)
+        let first = |i: usize| (min[i] - self.offset[i] + before) >> 4;
+        let end = |i: usize| (max[i] - self.offset[i] + after) >> 4;
+        Rect::new(first(0), first(1), end(0), end(1)).intersect(self.scissor)
     }
 
     /// [`Self::pixels`] for one primitive.
+    #[inline]
     pub fn pixels_of(&self, vertices: &[Vertex; 3]) -> Rect {
         let (min, max) = bounds(vertices.each_ref());
         self.pixels(min, max)
@@ -175,8 +177,8 @@ impl Pipeline {
 }
 
 /// The least and greatest position of a primitive's vertices.
-#[inline]
-pub fn bounds(vertices: [&Vertex; 3]) -> ([i32; 2], [i32; 2]) {
-    let [a, b, c] = vertices.map(Vertex::position);
-    ([0, 1].map(|i| a[i].min(b[i]).min(c[i])), [0, 1].map(|i| a[i].max(b[i]).max(c[i])))
+#[inline(always)]
+pub fn bounds([a, b, c]: [&Vertex; 3]) -> ([i32; 2], [i32; 2]) {
+    let ([ax, ay], [bx, by], [cx, cy]) = (a.position(), b.position(), c.position());
+    ([ax.min(bx).min(cx), ay.min(by).min(cy)], [ax.max(bx).max(cx), ay.max(by).max(cy)])
 }

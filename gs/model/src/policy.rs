@@ -23,6 +23,12 @@ impl Drawn {
         lanes.indices().any(|lane| !self.0[lane].and(&pages).is_empty())
     }
 
+    /// Whether drawing to `lanes` of these pages would tell nothing new.
+    #[inline]
+    pub fn all(&self, pages: PageSet, lanes: Lanes) -> bool {
+        lanes.indices().all(|lane| pages.without(&self.0[lane]).is_empty())
+    }
+
     /// Notes the end of an epoch that may have drawn `pixels`.
     pub fn note_epoch(&mut self, pipeline: &Pipeline, pixels: Rect) {
         for attachment in pipeline.attachments.iter().filter(|a| !a.written.is_empty()) {
@@ -37,7 +43,10 @@ impl Drawn {
 
     /// Notes the start of an upload.
     pub fn note_upload(&mut self, buffer: Buffer, rect: Rect) {
-        self.mark(pages_of(buffer, rect), Lanes::of(buffer.psm), false);
+        let lanes = Lanes::of(buffer.psm);
+        visit_blocks(buffer, rect, |page, _| {
+            lanes.indices().for_each(|i| self.0[i].set(page, false))
+        });
     }
 
     /// Notes a local copy.

@@ -39,9 +39,15 @@ impl Vertex {
     }
 
     /// X and Y in sixteenths, before XYOFFSET.
-    #[inline]
+    #[inline(always)]
     pub fn position(&self) -> [i32; 2] {
         [(self.xy & 0xFFFF) as i32, (self.xy >> 16) as i32]
+    }
+
+    /// U and V in sixteenths.
+    #[inline(always)]
+    pub fn texel(&self) -> [i32; 2] {
+        [(self.uv & 0xFFFF) as i32, (self.uv >> 16) as i32]
     }
 
     /// The words that set-up reads. Q's low byte is never used, so it carries the fog.

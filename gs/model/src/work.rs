@@ -93,8 +93,8 @@ pub struct Tiles {
     pub job: TileJob,
     /// Columns and rows.
     pub size: [u32; 2],
-    /// Whether some primitive shades once for several samples.
-    pub shares_shading: bool,
+    /// Whether it has AA1 triangles, whose fringes pile up in a few pixels.
+    pub has_fringes: bool,
 }
 
 /// Work that depends only on earlier levels.

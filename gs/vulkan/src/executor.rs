@@ -221,10 +221,12 @@ impl Executor {
             if std::mem::replace(&mut bound, each) != each {
                 commands.bind_pipeline(self.pipelines.tile(each));
             }
-            let mut constants = [device_words(samples) - 1; TileJob::WORDS as usize + 1];
-            constants[..TileJob::WORDS as usize].copy_from_slice(bytemuck::cast_slice(&[job]));
+            let mut constants = [0; TileJob::WORDS as usize + 2];
+            let (record, rest) = constants.split_at_mut(TileJob::WORDS as usize);
+            record.copy_from_slice(bytemuck::cast_slice(&[job]));
+            rest.copy_from_slice(&[device_words(samples) - 1, (samples / each).ilog2()]);
             commands.push(layout, &constants);
-            commands.dispatch([columns, rows, samples / each]);
+            commands.dispatch([columns * samples / each, rows, 1]);
         }
     }
 

@@ -61,48 +61,88 @@ const fn layout<const N: usize>(descriptors: [u8; N]) -> u64 {
     bits
 }
 
-impl<B: Backend> Machine<B> {
-    /// Runs `work`, which may kick `room` vertices, on the vertex registers and the queue.
+impl Kicker<'_> {
+    /// Performs item `i` of a loop.
     #[inline(always)]
-    fn kick(&mut self, room: usize, work: impl FnOnce(&mut Kicker)) {
-        if self.queue.cursor.room() < room {
-            self.drain();
+    fn item(&mut self, packed: bool, descriptors: u64, i: usize, items: &[u8]) {
+        let descriptor = (descriptors >> (4 * i)) as u8 & 15;
+        if packed {
+            gif::unpack(descriptor, &items.as_chunks().0[i], self);
+        } else {
+            gif::unlist(descriptor, u64::from_le_bytes(items.as_chunks().0[i]), self);
         }
-        let (attributes, cursor) = (Vertex::new(&self.registers, 0, 0), self.queue.cursor);
-        let mut kicker =
-            Kicker { attributes, q_latch: self.q_latch, cursor, queue: &mut self.queue };
-        work(&mut kicker);
-        let Kicker { attributes, q_latch, cursor, .. } = kicker;
-        (self.queue.cursor, self.q_latch) = (cursor, q_latch);
-        store(&mut self.registers, &attributes);
     }
+}
 
+/// Lends the vertex registers and the queue to `$work`. A macro, as the compiler leaves a closure
+/// this large out of line, and then keeps the kicker in memory.
+macro_rules! kick {
+    ($machine:ident, $room:expr, |$kicker:ident| $work:expr) => {{
+        if $machine.queue.cursor.room() < $room {
+            $machine.drain();
+        }
+        let mut $kicker = Kicker {
+            attributes: Vertex::new(&$machine.registers, 0, 0),
+            q_latch: $machine.q_latch,
+            cursor: $machine.queue.cursor,
+            queue: &mut $machine.queue,
+        };
+        $work;
+        let Kicker { attributes, q_latch, cursor, .. } = $kicker;
+        ($machine.queue.cursor, $machine.q_latch) = (cursor, q_latch);
+        store(&mut $machine.registers, &attributes);
+    }};
+}
+
+impl<B: Backend> Machine<B> {
     #[inline(always)]
     pub(super) fn write_vertex_register(&mut self, address: u8, value: u64) {
-        self.kick(1, |kicker| kicker.write(address, value));
+        match address {
+            RGBAQ | ST | UV | FOG => self.registers.write_attribute(address, value),
+            _ => self.kick_one(address, value),
+        }
     }
 
-    /// Runs `each` on every loop of `data`, a batch at a time. A loop kicks at most `kicks` times.
-    #[inline(always)]
-    fn run(&mut self, data: &[u8], bytes: usize, kicks: usize, each: impl Fn(&mut Kicker, &[u8])) {
-        let mut rest = data;
-        while !rest.is_empty() {
-            self.kick(kicks, |kicker| {
-                let (now, later) =
-                    rest.split_at(rest.len().min(kicker.cursor.room() / kicks * bytes));
-                now.chunks_exact(bytes).for_each(|items| each(kicker, items));
-                rest = later;
+    fn kick_one(&mut self, address: u8, value: u64) {
+        kick!(self, 1, |kicker| kicker.write(address, value));
+    }
+
+    /// Loops of `N` items and one kick, whose descriptors the compiler knows.
+    #[inline(never)]
+    fn known_loops<const PACKED: bool, const N: usize, const LAYOUT: u64>(
+        &mut self,
+        mut data: &[u8],
+    ) {
+        let bytes = N * if PACKED { 16 } else { 8 };
+        while !data.is_empty() {
+            kick!(self, 1, |kicker| {
+                let now;
+                (now, data) = data.split_at(data.len().min(kicker.cursor.room() * bytes));
+                for items in now.chunks_exact(bytes) {
+                    gif::read_ahead(items);
+                    kicker.item(PACKED, LAYOUT, 0, items);
+                    kicker.item(PACKED, LAYOUT, 1, items);
+                    if N == 3 {
+                        kicker.item(PACKED, LAYOUT, 2, items);
+                    }
+                }
             });
         }
     }
 
-    /// Loops with one kick, whose descriptors the compiler knows.
     #[inline(never)]
-    fn known_loops<const N: usize, const LAYOUT: u64>(&mut self, packed: bool, data: &[u8]) {
-        if packed {
-            self.run(data, 16 * N, 1, |kicker, items| perform(kicker, true, LAYOUT, N, items));
-        } else {
-            self.run(data, 8 * N, 1, |kicker, items| perform(kicker, false, LAYOUT, N, items));
+    fn any_loops(&mut self, packed: bool, descriptors: u64, count: usize, mut data: &[u8]) {
+        let bytes = count * if packed { 16 } else { 8 };
+        while !data.is_empty() {
+            kick!(self, count, |kicker| {
+                while kicker.cursor.room() >= count && !data.is_empty() {
+                    gif::read_ahead(data);
+                    for i in 0..count {
+                        kicker.item(packed, descriptors, i, data);
+                    }
+                    data = &data[bytes..];
+                }
+            });
         }
     }
 
@@ -111,43 +151,37 @@ impl<B: Backend> Machine<B> {
     pub(super) fn vertex_loops(&mut self, tag: Tag, descriptors: u64, data: &[u8]) -> bool {
         let (count, packed) = (tag.descriptors() as usize, tag.flg() == flg::PACKED);
         let descriptors = descriptors & u64::MAX >> (64 - 4 * count);
-        let kind = |i: usize| (descriptors >> (4 * i)) as u8 & 15;
-        if !(0..count).all(|i| is_vertex_register(kind(i)) || kind(i) == descriptor::NOP) {
-            return false;
+        if packed && descriptors == descriptor::A_D.into() && count == 1 {
+            for quadword in data.as_chunks().0 {
+                gif::read_ahead(quadword);
+                gif::unpack(descriptor::A_D, quadword, self);
+            }
+            return true;
         }
         macro_rules! known {
-            ($([$($descriptor:ident),*])*) => {$(
-                if descriptors == layout([$($descriptor),*]) {
-                    const N: usize = [$($descriptor),*].len();
-                    self.known_loops::<N, { layout([$($descriptor),*]) }>(packed, data);
+            ($([$($descriptor:ident),*])*) => {$({
+                const N: usize = [$($descriptor),*].len();
+                const LAYOUT: u64 = layout([$($descriptor),*]);
+                if descriptors == LAYOUT && count == N {
+                    match packed {
+                        true => self.known_loops::<true, N, LAYOUT>(data),
+                        false => self.known_loops::<false, N, LAYOUT>(data),
+                    }
                     return true;
                 }
-            )*};
+            })*};
         }
         known! {
             [ST, RGBAQ, XYZF2] [ST, RGBAQ, XYZ2] [UV, RGBAQ, XYZF2] [UV, RGBAQ, XYZ2]
             [RGBAQ, ST, XYZ2] [RGBAQ, UV, XYZ2] [RGBAQ, XYZF2] [RGBAQ, XYZ2]
         }
-        let bytes = count * if packed { 16 } else { 8 };
-        self.run(data, bytes, count, |kicker, items| {
-            perform(kicker, packed, descriptors, count, items)
-        });
-        true
-    }
-}
-
-/// Performs one loop.
-#[inline(always)]
-fn perform(kicker: &mut Kicker, packed: bool, descriptors: u64, count: usize, items: &[u8]) {
-    let mut item = |i: usize| {
-        let descriptor = (descriptors >> (4 * i)) as u8 & 15;
-        if packed {
-            gif::unpack(descriptor, &items.as_chunks().0[i], kicker);
-        } else {
-            gif::unlist(descriptor, u64::from_le_bytes(items.as_chunks().0[i]), kicker);
+        let kind = |i: usize| (descriptors >> (4 * i)) as u8 & 15;
+        let taken = (0..count).all(|i| is_vertex_register(kind(i)) || kind(i) == descriptor::NOP);
+        if taken {
+            self.any_loops(packed, descriptors, count, data);
         }
-    };
-    (0..count).for_each(&mut item);
+        taken
+    }
 }
 
 /// Puts a vertex's attributes back in their registers.

@@ -12,7 +12,7 @@ use crate::context::Registers;
 use crate::epoch::{self, Epoch, PRIMITIVE_LOAD, Reads, scissor_size};
 use crate::footprint::{Footprint, Lanes};
 use crate::memory::{Buffer, Rect};
-use crate::pipeline::{Pipeline, bounds};
+use crate::pipeline::Pipeline;
 use crate::reg::{Prim, Tex0};
 use crate::texture::{EVERYWHERE, Extent, Range};
 use crate::trace::{PassEnd, Trace};
@@ -45,7 +45,9 @@ struct Open {
 
 #[derive(Default)]
 pub struct Drawing {
-    open: Option<Open>,
+    /// Boxed so that it moves cheaply; the box waits in `closed` between draws.
+    open: Option<Box<Open>>,
+    closed: Option<Box<Open>>,
     epoch: Epoch,
     held: Vec<([Vertex; 3], Reads)>,
     /// All that the latest texture can reach.
@@ -65,11 +67,6 @@ impl Open {
         let control = self.pipeline.control;
         if control.aa1() && control.shape() == SHAPE_TRIANGLE { 4 } else { 1 }
     }
-
-    fn shares_shading(&self) -> bool {
-        let control = self.pipeline.control;
-        !control.tme() || control.shape() == SHAPE_SPRITE && !self.drawn
-    }
 }
 
 /// A draw's record, and what its pass must know of its texture.
@@ -86,7 +83,7 @@ impl<B: Backend> Scheduler<B> {
 
     /// The primitives of an epoch whose texels are not yet fixed. Any other epoch ends.
     pub fn suspend_epoch(&mut self) -> impl Iterator<Item = &[Vertex; 3]> {
-        if self.drawing.open.is_some_and(|open| !open.may_feed_back) {
+        if self.drawing.open.as_ref().is_some_and(|open| !open.may_feed_back) {
             self.end_epoch();
         }
         self.drawing.held.iter().map(|(vertices, _)| vertices)
@@ -144,7 +141,7 @@ impl<B: Backend> Scheduler<B> {
 
     fn begin(&mut self, registers: &Registers) -> Mode {
         self.commit_upload();
-        let mut open = Open {
+        let new = Open {
             pipeline: Pipeline::new(registers, &self.settings),
             prim: registers.prim,
             tex0: registers.context().tex0,
@@ -154,6 +151,8 @@ impl<B: Backend> Scheduler<B> {
             first_primitive: 0,
             first_vertex: 0,
         };
+        let mut open = self.drawing.closed.take().unwrap_or_else(|| Box::new(new));
+        *open = new;
         if open.pipeline.draws() {
             self.choose_mode(&mut open);
         }
@@ -208,34 +207,31 @@ impl<B: Backend> Scheduler<B> {
     }
 
     /// Writes primitives to staging memory until the epoch is full, and returns how many.
+    #[inline(never)]
     fn stream(&mut self, vertices: &[Vertex; BATCH], primitives: &[[u8; 4]]) -> usize {
         let Some(open) = &self.drawing.open else { return 0 };
         let (fst, parts, size) = (open.prim.fst(), open.parts(), scissor_size(&open.pipeline));
         let tag = Primitive::new().with_draw(self.list.draws).into_bits();
         let mut out = Output::new(self.backend.staging(), self.list.primitives, open.first_vertex);
         out.vertices_used = (self.list.vertices - open.first_vertex) as usize;
-        let mut epoch = self.drawing.epoch;
-        let mut numbers = [u16::MAX; BATCH];
-        let mut taken = 0;
-        for indices in primitives {
-            let corners = [indices[0], indices[1], indices[2]].map(usize::from);
-            let numbered = corners.map(|i| {
-                if numbers[i] == u16::MAX {
-                    numbers[i] = out.vertex(&vertices[i], fst);
-                }
-                numbers[i]
-            });
-            out.primitive(numbered, tag, parts);
-            let (min, max) = bounds(corners.map(|i| &vertices[i]));
-            epoch.add_bounds(min, max, size);
-            taken += 1;
-            if epoch.is_full() {
-                break;
+        let taken = self.drawing.epoch.add_all(vertices, primitives, size);
+        let primitives = &primitives[..taken];
+        let (first, last) = (usize::from(primitives[0][0]), usize::from(primitives[taken - 1][2]));
+        if last - first < 3 * taken {
+            // Dense enough to write every vertex, used or not, with no branches.
+            let base = (out.vertices_used as u16).wrapping_sub(first as u16);
+            out.vertices(&vertices[first..=last], fst);
+            for &[a, b, c, _] in primitives {
+                let number = |i: u8| base.wrapping_add(i.into());
+                out.primitive([number(a), number(b), number(c)], tag, parts);
+            }
+        } else {
+            for &[a, b, c, _] in primitives {
+                out.apart([a, b, c].map(|i| &vertices[usize::from(i)]), fst, tag, parts);
             }
         }
         self.list.vertices = open.first_vertex + out.vertices_used as u32;
         self.list.primitives += taken as u32 * parts;
-        self.drawing.epoch = epoch;
         taken
     }
 
@@ -257,14 +253,20 @@ impl<B: Backend> Scheduler<B> {
         if !pixels.is_empty() {
             let load = epoch.load - epoch.primitives * PRIMITIVE_LOAD;
             self.list.samples += u64::from(load) * u64::from(self.samples());
-            if self.samples() > 1 {
+            let (coverage, attachments) =
+                (&self.drawing.scissor_coverage, open.pipeline.attachments);
+            let known =
+                |i: usize| self.drawn.all(coverage.blocks[i].pages(), attachments[i].written);
+            if self.samples() > 1 && !(known(0) && known(1)) {
                 self.drawn.note_epoch(&open.pipeline, pixels);
             }
         }
-        let texture = open.pipeline.texture.map(|t| t.extent.levels[t.extent.sampled[0] as usize]);
+        let texture =
+            open.pipeline.texture.as_ref().map(|t| t.extent.levels[t.extent.sampled[0] as usize]);
         let (prim, primitives) = (open.prim, epoch.primitives);
         let frame = open.pipeline.attachments[0].buffer;
         self.note(|| Trace::Draw { prim, primitives, pixels, frame, texture });
+        self.drawing.closed = Some(open);
     }
 
     /// Completes a draw's record with its palette, and with where `binding` has its texels.
@@ -336,7 +338,7 @@ impl<B: Backend> Scheduler<B> {
             primitives: first..self.list.primitives,
             reads: bound.reads,
             after: bound.after,
-            shares_shading: open.shares_shading(),
+            has_fringes: open.parts() != 1,
         }
     }
 
@@ -367,9 +369,8 @@ impl<B: Backend> Scheduler<B> {
         let tag = Primitive::new().with_draw(self.list.draws);
         let mut out = Output::new(self.backend.staging(), first.0, first.1);
         for (vertices, reads) in &self.drawing.held[held.clone()] {
-            let numbers = vertices.each_ref().map(|vertex| out.vertex(vertex, open.prim.fst()));
             let tag = tag.with_own_pixel(*reads == Reads::OwnPixel);
-            out.primitive(numbers, tag.into_bits(), open.parts());
+            out.apart(vertices.each_ref(), open.prim.fst(), tag.into_bits(), open.parts());
         }
         self.list.primitives += held.len() as u32 * open.parts();
         self.list.vertices += out.vertices_used as u32;
@@ -505,10 +506,22 @@ impl<'a> Output<'a> {
     }
 
     #[inline(always)]
-    fn vertex(&mut self, vertex: &Vertex, fst: bool) -> u16 {
-        self.vertices[self.vertices_used] = vertex.words(fst);
-        self.vertices_used += 1;
-        self.vertices_used as u16 - 1
+    fn vertices(&mut self, vertices: &[Vertex], fst: bool) {
+        let slots = &mut self.vertices[self.vertices_used..][..vertices.len()];
+        for (slot, vertex) in slots.iter_mut().zip(vertices) {
+            *slot = vertex.words(fst);
+        }
+        self.vertices_used += vertices.len();
+    }
+
+    /// Writes a primitive with vertices of its own.
+    #[inline(always)]
+    fn apart(&mut self, vertices: [&Vertex; 3], fst: bool, tag: u32, parts: u32) {
+        let first = self.vertices_used as u16;
+        for vertex in vertices {
+            self.vertices(std::slice::from_ref(vertex), fst);
+        }
+        self.primitive([first, first + 1, first + 2], tag, parts);
     }
 
     #[inline(always)]

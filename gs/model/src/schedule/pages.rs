@@ -77,6 +77,9 @@ impl Pages {
     /// The pages on which something waits in `lanes`.
     #[inline]
     pub fn waiting(&self, lanes: Lanes) -> PageSet {
+        if self.fragments == 0 {
+            return PageSet::default();
+        }
         lanes.indices().fold(PageSet::default(), |pages, lane| pages.or(&self.waiting[lane]))
     }
 
@@ -225,6 +228,9 @@ impl<B: Backend> Scheduler<B> {
         after: u32,
         end: PassEnd,
     ) {
+        if !spread && self.pages.fragments == 0 {
+            return;
+        }
         if self.settling_ends_pass(blocks, lanes, spread) {
             self.close_pass(end);
         }

@@ -77,7 +77,7 @@ pub struct Batch<'a> {
     pub reads: Option<(&'a Footprint, Lanes)>,
     /// The level at which their texels and palette are ready.
     pub after: u32,
-    pub shares_shading: bool,
+    pub has_fringes: bool,
 }
 
 pub struct OpenPass {
@@ -92,7 +92,7 @@ pub struct OpenPass {
     index: Option<u32>,
     /// The least level that it can have.
     level: u32,
-    shares_shading: bool,
+    has_fringes: bool,
     /// What its draws sample in local memory.
     reads: Box<[LaneBlocks; PAGES]>,
     read_pages: PageSet,
@@ -109,7 +109,7 @@ impl Default for OpenPass {
             primitives: 0..0,
             index: None,
             level: 0,
-            shares_shading: false,
+            has_fringes: false,
             reads: Box::new([LaneBlocks::default(); PAGES]),
             read_pages: PageSet::default(),
         }
@@ -189,7 +189,7 @@ impl<B: Backend> Scheduler<B> {
         let pass = &mut self.pass;
         pass.primitives.end = batch.primitives.end;
         pass.level = pass.level.max(batch.after);
-        pass.shares_shading |= batch.shares_shading;
+        pass.has_fringes |= batch.has_fringes;
         if let Some((blocks, lanes)) = batch.reads {
             pass.read_pages = pass.read_pages.or(&blocks.pages());
             for page in blocks.pages() {
@@ -331,7 +331,7 @@ impl<B: Backend> Scheduler<B> {
             job.first_primitive = first;
             job.primitives = step.min(pass.primitives.end - first);
             job.first_bin = first_bin + (first - pass.primitives.start) / 1024;
-            let tiles = Tiles { job, size: pass.tiles(), shares_shading: pass.shares_shading };
+            let tiles = Tiles { job, size: pass.tiles(), has_fringes: pass.has_fringes };
             self.list.push_tiles(level, tiles);
         }
 
@@ -353,7 +353,7 @@ impl<B: Backend> Scheduler<B> {
             blocks.clear();
         }
         let primitives = std::mem::take(&mut pass.primitives).len() as u32;
-        (pass.area, pass.level, pass.shares_shading) = (Rect::EMPTY, 0, false);
+        (pass.area, pass.level, pass.has_fringes) = (Rect::EMPTY, 0, false);
         let (frame, z) = (frame.buffer, (!z.touched.is_empty()).then_some(z.buffer));
         self.note(|| Trace::Pass { frame, z, pixels: area, primitives, level: first_level, end });
     }

@@ -27,7 +27,9 @@ pub fn slice_pixels(width: u32) -> u32 {
 impl<B: Backend> Scheduler<B> {
     pub fn begin_upload(&mut self, transfer: &Transfer) {
         self.commit_upload();
-        self.drawn.note_upload(transfer.destination(), transfer.destination_rect());
+        if self.samples() > 1 {
+            self.drawn.note_upload(transfer.destination(), transfer.destination_rect());
+        }
     }
 
     /// Takes whole pixels of an upload, from pixel `first` on.

@@ -21,13 +21,13 @@ pub struct Pipelines {
     pub software: bool,
 }
 
-fn knob(name: &str, default: u32) -> u32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
+/// Jobs of fewer tiles cannot fill a GPU, so their time is that of their slowest thread.
+const FEW_TILES: u32 = 256;
 
-/// The most samples that a thread takes.
+/// The most samples that a thread takes. More share more shading, but leave fewer threads to hide
+/// the time of the busiest pixel.
 fn widest(software: bool, samples: u32) -> u32 {
-    samples.min(knob("K_WIDE", if software { 4 } else { 8 }))
+    samples.min(if software { 4 } else { 2 })
 }
 
 impl Pipelines {
@@ -63,10 +63,10 @@ impl Pipelines {
 
     /// How many samples each thread of a job should take.
     pub fn samples_each(&self, tiles: &Tiles, samples: u32) -> u32 {
-        static SMALL: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| knob("K_SMALL", 256));
-        let small = !self.software && tiles.size[0] * tiles.size[1] < *SMALL;
+        let few = tiles.size[0] * tiles.size[1] < FEW_TILES;
+        let latency_bound = !self.software && (few || tiles.has_fringes);
         match &self.wide {
-            Some((_, each)) if *each <= samples && !small => *each,
+            Some((_, each)) if *each <= samples && !latency_bound => *each,
             _ => 1,
         }
     }
