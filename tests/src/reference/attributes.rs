@@ -1,7 +1,8 @@
 //! Colour, fog, Z and texture coordinates as planes over the screen.
 
 use tessera_model::interpolation::{
-    STQ_FRACTION, UV_FRACTION, Z_FRACTION, falls_short, gradient, project, quantise, z_gradient,
+    Quantised, STQ_FRACTION, UV_FRACTION, Z_FRACTION, falls_short, gradient, project, quantise,
+    z_gradient,
 };
 use tessera_model::reg::{Prim, Tex0};
 use tessera_model::vertex::Vertex;
@@ -104,7 +105,7 @@ pub struct Attributes {
     /// U and V, or S and T.
     pub coordinates: [Plane; 2],
     q: Plane,
-    /// Each vertex's quantised Q, and the primitive's largest biased exponent.
+    /// Each vertex's quantised Q, and the largest biased exponent among them.
     pub vertex_q: [i32; 3],
     pub exponent: u32,
     /// TW and TH, for STQ.
@@ -138,8 +139,8 @@ impl Attributes {
         });
 
         let is_sprite = matches!(shape, Shape::Sprite(_));
-        let (stq, exponent) =
-            quantise(vertices.map(|v| [v.s, v.t, if is_sprite { vertices[2].q } else { v.q }]));
+        let floats = vertices.map(|v| [v.s, v.t, if is_sprite { vertices[2].q } else { v.q }]);
+        let Quantised { values: stq, exponent, sizes } = quantise(floats, [tex0.tw(), tex0.th()]);
         let coordinates = [0, 1].map(|axis| {
             let (values, format) = match prim.fst() {
                 true => (
@@ -163,7 +164,7 @@ impl Attributes {
             q: plane(vertex_q.map(i64::from), Format::Fixed(STQ_FRACTION)),
             vertex_q,
             exponent,
-            size: (!prim.fst()).then_some([tex0.tw(), tex0.th()]),
+            size: (!prim.fst()).then_some(sizes),
             segment: segment.map(|(segment, _)| segment),
         }
     }

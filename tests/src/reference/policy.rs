@@ -4,14 +4,15 @@ use tessera_model::epoch::Reads;
 use tessera_model::interpolation::project;
 use tessera_model::memory::Rect;
 use tessera_model::policy::{ShadingRate, nearest_sample};
-use tessera_model::reg::{atst, ztst};
+use tessera_model::reg::{afail, atst, ztst};
 use tessera_model::sampling::Sampling;
 use tessera_model::texture::{EVERYWHERE, Range};
-use tessera_model::work::layout::Wrap;
+use tessera_model::work::layout::{Constants, Wrap};
 
 use super::attributes::{Format, Plane};
 use super::coverage::{Point, Segment, Shape};
 use super::draw::Part;
+use super::texture::lod_from_q;
 
 /// How an extra sample reads one axis of a drawn texture.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,37 +54,52 @@ fn is_native(part: &Part, sampling: Sampling) -> bool {
     }
 }
 
-/// The thresholds, for the steepest colour and the steepest texture coordinate.
-fn rate_for(color: u64, texture: Option<u64>, scale: u64) -> ShadingRate {
-    match texture {
-        _ if color > (1 << 22) / scale => ShadingRate::Sample,
-        None => ShadingRate::Pixel,
-        Some(f) if f <= 64 / scale => ShadingRate::Pixel,
-        Some(f) if f <= if scale == 4 { 96 } else { 192 } => ShadingRate::Quarter,
-        Some(_) => ShadingRate::Sample,
+/// The thresholds, for the steepest colour and the texture's footprint.
+fn rate_for(color: u64, footprint: u64, sharp: bool, scale: u64) -> ShadingRate {
+    match footprint {
+        _ if color > (1 << 24) / scale => ShadingRate::Sample,
+        ..=64 if sharp && scale != 4 => ShadingRate::Quarter,
+        _ if sharp => ShadingRate::Sample,
+        f if f <= 192 / scale => ShadingRate::Pixel,
+        f if f <= if scale == 4 { 256 } else { 512 } => ShadingRate::Quarter,
+        _ => ShadingRate::Sample,
     }
 }
 
 fn shading_rate(part: &Part, sampling: Sampling) -> ShadingRate {
     let Shape::Triangle(triangle) = &part.shape else { return ShadingRate::Sample };
     let (control, attributes) = (part.pipeline.control, &part.attributes);
-    let special = control.atst() != atst::ALWAYS || part.reads == Reads::OwnPixel || part.drawn;
+    let special = part.reads == Reads::OwnPixel || part.drawn;
     if sampling.shade_every_sample || special {
         return ShadingRate::Sample;
     }
     let steepness = |plane: &Plane| plane.gradients.map(magnitude).map(u64::from).iter().sum();
     let used = &attributes.colors[..4 + usize::from(control.fge())];
-    let texture = part.pipeline.texture.map(|texture| {
+    let footprint = part.pipeline.texture.map_or(0, |texture| {
         let [a, b, c] = attributes.vertex_q;
-        let steady = texture.mapping.fst || a.max(b).max(c) <= 2 * a.min(b).min(c);
+        let steady = texture.mapping.fst || a.max(b).max(c) <= 8 * a.min(b).min(c);
         let coordinates = texture.mapping.at_vertices(part.vertices);
         let plane =
             |i: usize| Plane::over(triangle, coordinates.map(|uv| uv[i].into()), Format::Fixed(8));
         let gradients = (0..2).flat_map(|axis| plane(axis).gradients.map(magnitude));
-        let smooth = steady && texture.lod.mag_linear() && texture.lod.min_linear();
-        if smooth { gradients.fold(0, u32::max).into() } else { u64::MAX }
+        let (k, l) = (texture.lod.k(), texture.lod.l());
+        let nearest = 4 * a.max(b).max(c);
+        let lod =
+            if texture.lod.from_q() { lod_from_q(k, l, nearest, attributes.exponent) } else { k };
+        let level = (lod + 8).clamp(0, 16 * texture.lod.mxl() as i32) / 16;
+        if steady { (gradients.fold(0, u32::max) >> level).into() } else { u64::MAX }
     });
-    rate_for(used.iter().map(steepness).fold(0, u64::max), texture, sampling.scale().into())
+    let faint =
+        control.a() != control.b() && Constants::from(part.pipeline.record.constants).aref() <= 16;
+    let keeps_color = matches!(control.afail(), afail::FB_ONLY | afail::RGB_ONLY);
+    let blocky = part.pipeline.texture.is_some_and(|t| !t.lod.mag_linear() || !t.lod.min_linear());
+    let sharp = blocky || control.atst() != atst::ALWAYS && !keeps_color && !faint;
+    rate_for(
+        used.iter().map(steepness).fold(0, u64::max),
+        footprint,
+        sharp,
+        sampling.scale().into(),
+    )
 }
 
 fn axes(part: &Part, native: bool) -> Option<[Axis; 2]> {

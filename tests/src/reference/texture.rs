@@ -20,18 +20,23 @@ fn mix(a: Color, b: Color, weight: i32) -> Color {
     [0, 1, 2, 3].map(|i| a[i] + (((b[i] - a[i]) * weight) >> 4))
 }
 
+/// Sixteen times the LOD. `q` is in quarter units under the biased `exponent`.
+pub fn lod_from_q(k: i32, l: u32, q: i32, exponent: u32) -> i32 {
+    let q = if q <= 0 { 2 } else { q as u64 };
+    let mantissa = (q << 7 >> q.ilog2()) as f64 / 128.0;
+    let fraction = (mantissa.log2() * 128.0).round() as i32;
+    let whole = q.ilog2() as i32 + exponent as i32 - 143;
+    k - (whole << (4 + l)) - (((fraction << l) + 4) >> 3)
+}
+
 impl TextureUnit<'_> {
-    /// Sixteen times the LOD. `q` is in quarter units under the biased `exponent`.
+    /// Sixteen times the LOD.
     pub fn lod(&self, q: i32, exponent: u32) -> i32 {
         let tex1 = self.registers.context().tex1;
         if tex1.lcm() || self.registers.prim.fst() {
             return tex1.k();
         }
-        let q = if q <= 0 { 2 } else { q as u64 };
-        let mantissa = (q << 7 >> q.ilog2()) as f64 / 128.0;
-        let fraction = (mantissa.log2() * 128.0).round() as i32;
-        let whole = q.ilog2() as i32 + exponent as i32 - 143;
-        tex1.k() - (whole << (4 + tex1.l())) - (((fraction << tex1.l()) + 4) >> 3)
+        lod_from_q(tex1.k(), tex1.l(), q, exponent)
     }
 
     /// The filtered texel of one sample's memory, at coordinates in sixteenths.
