@@ -107,7 +107,9 @@ fn window_point(rng: &mut Rng) -> DVec2 {
 
 /// What `inside` says of a point, if it says the same all around it.
 fn clearly(point: DVec2, inside: impl Fn(DVec2) -> bool) -> Option<bool> {
-    let around = |step| inside(point + DVec2::from_angle(f64::from(step) * 0.3927) * MARGIN);
+    let around = |step| {
+        inside(point + DVec2::from_angle(f64::from(step) * std::f64::consts::FRAC_PI_8) * MARGIN)
+    };
     (0..16).all(|step| around(step) == inside(point)).then(|| inside(point))
 }
 
