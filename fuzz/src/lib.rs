@@ -3,7 +3,7 @@
 use tessera_model::memory::{Buffer, Psm, Rect};
 use tessera_model::reg;
 use tessera_model::sampling::Sampling;
-use tessera_model::work::Discard;
+use tessera_model::work::{Discard, Limits};
 use tessera_model::{Machine, Settings};
 
 /// The input, followed by as many zeros as are asked for.
@@ -25,11 +25,19 @@ impl<'a> Input<'a> {
     }
 }
 
-/// A machine with the settings that the next byte chooses.
+fn settings(choice: u32) -> Settings {
+    let sampling = Sampling::new(1 << (choice % 5), 1 << (choice / 5 % 3));
+    Settings { sampling, ..Settings::default() }
+}
+
+/// A machine with the settings and limits that the next byte chooses.
 pub fn machine(input: &mut Input) -> Machine<Discard> {
     let choice = input.below(256);
-    let sampling = Sampling::new(1 << (choice % 5), 1 << (choice / 5 % 3));
-    Machine::new(Discard::default(), Settings { sampling, ..Settings::default() })
+    let mut machine = Machine::new(Discard::default(), settings(choice));
+    if choice >= 128 {
+        machine.set_limits(Limits::SMALLEST);
+    }
+    machine
 }
 
 /// Uses up the input. Half of the opcodes are register addresses, which keeps draws within reach.
@@ -44,7 +52,21 @@ pub fn drive(machine: &mut Machine<Discard>, input: &mut Input) {
             }
             fill @ 0xE0..0xE8 => machine.write_image(&vec![fill; input.number(2) as usize]),
             0xE8..0xF0 => machine.read_fifo(&mut vec![0; input.number(2) as usize]),
-            0xF0..0xFC => {
+            // A few writes over and over, each time with other values, fill the arenas.
+            0xF0 => {
+                let mut writes = [(); 4].map(|()| [1, 8, 4].map(|bytes| input.number(bytes)));
+                for _ in 0..input.below(2048) {
+                    for [address, value, step] in &mut writes {
+                        machine.write_register(*address as u8, *value);
+                        *value = value.wrapping_add(*step);
+                    }
+                }
+            }
+            0xF1 => {
+                let settings = settings(input.below(256));
+                machine.configure(settings, |_| settings);
+            }
+            0xF2..0xFC => {
                 let psm = Psm::from_bits(input.below(32) as u8);
                 let buffer = Buffer::new(32 * input.below(512), input.below(64), psm);
                 let [x, y, width, height] = [(); 4].map(|()| input.below(2048));

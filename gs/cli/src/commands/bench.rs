@@ -80,6 +80,9 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         }
     }
     drop(progress);
+    if rival.is_some() && !rows.iter().any(|row| row.contains_key("wall_ratio")) {
+        log::warn!("the other results have none of these dumps at these settings");
+    }
     if !args.json {
         write!(out, "{}", report::tables(&rows))?;
     }

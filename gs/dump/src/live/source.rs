@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -26,7 +28,8 @@ impl Source {
         if kind.is_dir() {
             return Err(ErrorKind::IsADirectory.into());
         }
-        let writer = Writer { path, file: Arc::new(file), is_fifo: !kind.is_file(), queue };
+        let (file, ended) = (Arc::new(file), Arc::default());
+        let writer = Writer { path, file, is_fifo: !kind.is_file(), queue, ended };
         Ok(Self { writer, used: false })
     }
 
@@ -51,7 +54,7 @@ impl Source {
                 sleep(TICK);
             }
         }
-        Ok(writer.clone())
+        Ok(Writer { ended: Arc::default(), ..writer.clone() })
     }
 }
 
@@ -62,6 +65,8 @@ pub(super) struct Writer {
     file: Arc<File>,
     is_fifo: bool,
     queue: Arc<Queue>,
+    /// Once a read has met the end, whatever follows is the next writer's.
+    ended: Arc<AtomicBool>,
 }
 
 impl Writer {
@@ -83,10 +88,8 @@ impl Writer {
     fn is_rewritten(&self) -> io::Result<bool> {
         Ok(self.file.metadata()?.len() < (&*self.file).stream_position()? || self.is_replaced()?)
     }
-}
 
-impl Read for Writer {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+    fn wait_and_read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while !self.queue.is_closed() && (self.is_fifo || !self.is_rewritten()?) {
             // What a vanished writer left is taken at once, lest the next one's bytes join it.
             let left = self.is_fifo && system::poll(&self.file, Duration::ZERO).hung_up;
@@ -102,6 +105,15 @@ impl Read for Writer {
             }
         }
         Ok(0)
+    }
+}
+
+impl Read for Writer {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if buffer.is_empty() || self.ended.load(Relaxed) {
+            return Ok(0);
+        }
+        self.wait_and_read(buffer).inspect(|&count| self.ended.store(count == 0, Relaxed))
     }
 }
 

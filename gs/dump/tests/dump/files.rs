@@ -3,6 +3,9 @@
 use std::fs;
 use std::io::Write;
 
+use tessera_model::work::Discard;
+use tessera_model::{Machine, Settings};
+
 use super::*;
 
 fn refusal(bytes: &[u8]) -> String {
@@ -167,4 +170,29 @@ fn a_file_is_written_completely_or_not_at_all() {
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
     begin().finish().unwrap();
     assert_eq!(play(&mut Player::open(&path).unwrap()).unwrap(), calls(&raw(2, 64)));
+}
+
+#[test]
+fn playing_and_looping_allocate_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("long.gs.zst");
+    let mut writer = Writer::create(&path, &Start::default()).unwrap();
+    for frame in 0..200 {
+        writer.transfer(&[0; 1 << 16]).unwrap();
+        writer.read_fifo(64).unwrap();
+        writer.vsync(&privileged(frame)).unwrap();
+    }
+    writer.finish().unwrap();
+    let mut machine = Machine::new(Discard::default(), Settings::default());
+    for (mut player, loops) in [(Player::open(&path), 1), (Player::open_looping(&path), 2)] {
+        let player = player.as_mut().unwrap();
+        assert_eq!(player.next_frame(&mut machine).unwrap(), Step::Frame);
+        let allocations = allocation_counter::measure(|| {
+            for _ in 0..loops {
+                player.rewind().unwrap();
+                while player.next_frame(&mut machine).unwrap() == Step::Frame {}
+            }
+        });
+        assert_eq!((player.frames(), allocations.count_total), (200, 0));
+    }
 }

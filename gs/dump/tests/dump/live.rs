@@ -110,3 +110,16 @@ fn a_file_is_followed_as_it_grows_and_when_it_is_written_again() {
     fs::write(&path, &second).unwrap();
     assert_eq!(follow(&mut live, |_, calls| calls.len() == 7).0, calls(&second));
 }
+
+#[test]
+fn a_writer_that_dies_in_its_header_costs_the_next_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = fifo(folder.path());
+    let mut live = Live::open(&path).unwrap();
+    writer(&path).write_all(&dump(1, 16)[..1000]).unwrap();
+    while live.next_frame(&mut Notes::default(), |_| {}).is_ok() {
+        thread::sleep(Duration::from_millis(1));
+    }
+    writer(&path).write_all(&raw(2, 16)).unwrap();
+    assert_eq!(follow(&mut live, writer_left), (calls(&raw(2, 16)), Vec::new()));
+}
