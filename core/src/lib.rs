@@ -8,6 +8,7 @@ mod exports;
 mod frontend;
 mod lifecycle;
 mod mode;
+mod module;
 mod recording;
 mod renderer;
 mod session;

@@ -3,13 +3,13 @@
 //! The frontend may destroy and reset the context from inside a callback, so the session is locked
 //! only between callbacks.
 
-use std::any::Any;
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
 use log::Level;
+use tessera_ffi::panic_message;
 
 use crate::frontend::input::Input;
 use crate::frontend::{self, Folders, messages};
@@ -21,15 +21,10 @@ use crate::{content, lock};
 
 static SESSION: Mutex<Option<Session>> = Mutex::new(None);
 
-fn describe(panic: &(dyn Any + Send)) -> String {
-    let text = panic.downcast_ref::<String>().map(String::as_str);
-    format!("internal error: {}", text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("?"))
-}
-
 /// Runs a call from C, where a panic gives the default result.
 pub fn guard<T: Default>(work: impl FnOnce() -> T) -> T {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        messages::tell(Level::Error, describe(&*panic));
+        messages::tell(Level::Error, panic_message(&*panic));
         T::default()
     })
 }
@@ -39,7 +34,7 @@ fn with<T>(work: impl FnOnce(&mut Session) -> T) -> Option<T> {
     let mut session = lock(&SESSION);
     let session = session.as_mut()?;
     let result = catch_unwind(AssertUnwindSafe(|| work(session)));
-    result.map_err(|panic| session.stop(describe(&*panic))).ok()
+    result.map_err(|panic| session.stop(panic_message(&*panic))).ok()
 }
 
 pub fn load(path: Option<PathBuf>) -> bool {

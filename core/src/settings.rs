@@ -41,7 +41,8 @@ pub fn declare() {
         values: row.values.iter().map(|value| (value.name.into(), value.label.into())).collect(),
         default: row.default.into(),
     };
-    variables::declare(&TABLE.iter().chain([&RECORD]).map(variable).collect::<Vec<_>>());
+    let rows = TABLE.iter().chain([&RECORD]).map(variable);
+    variables::declare(&rows.chain(crate::module::option()).collect::<Vec<_>>());
     variables::on_menu_change(update_menu);
 }
 

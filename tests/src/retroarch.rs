@@ -63,6 +63,20 @@ impl RetroArch {
         fs::write(self.path("core.opt"), assignments(options)).unwrap();
     }
 
+    /// Holds an X key, such as `Right`, in the running RetroArch's window while `during` runs.
+    pub fn hold_key(&self, key: &str, during: impl FnOnce()) {
+        let xdotool = |arguments: &[&str]| {
+            let status =
+                Command::new("xdotool").args(arguments).env("DISPLAY", &self.display).status();
+            assert!(
+                status.expect("xdotool is missing: run the tests through `make test`").success()
+            );
+        };
+        xdotool(&["keydown", key]);
+        during();
+        xdotool(&["keyup", key]);
+    }
+
     /// Plays `frames` frames and returns a PNG file of the last. `settings` are RetroArch's own.
     pub fn screenshot(
         &self,

@@ -15,9 +15,10 @@ use tessera_vulkan::Gs;
 
 use crate::frontend::Folders;
 use crate::frontend::input::{PADS, Pad};
+use crate::module::{self, Module};
 
 /// As in `tessera_libretro.info`. A frontend sees only the last suffix of `.gs.xz` and `.gs.zst`.
-pub const EXTENSIONS: &CStr = c"gs|xz|zst|gsstream|glcmd";
+pub const EXTENSIONS: &CStr = c"gs|xz|zst|gsstream|glcmd|elf|iso|chd|cso|cue";
 
 /// A [`tessera_vulkan::Error`] is the renderer's to recover from; anything else stops the content.
 pub type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
@@ -82,11 +83,14 @@ pub trait Position {
 }
 
 /// Opens the file at `path`, or the built-in tour.
-pub fn open(path: Option<&Path>, _folders: &Folders) -> Result<Box<dyn Content>> {
+pub fn open(path: Option<&Path>, folders: &Folders) -> Result<Box<dyn Content>> {
     let Some(path) = path else { return Ok(Box::new(tour::Tour::new())) };
     let suffix = path.extension().unwrap_or_default().to_ascii_lowercase();
     Ok(match suffix.to_str() {
         _ if Live::is_stream(path) => Box::new(stream::Stream::open(path)?),
+        Some(end) if module::EXTENSIONS.contains(&end) => {
+            Box::new(Module::open(path, end, folders)?)
+        }
         Some("glcmd") => Box::new(commands::Commands::open(path)?),
         _ => Box::new(dump::Dump::open(path)?),
     })

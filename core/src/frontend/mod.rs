@@ -8,12 +8,13 @@ pub mod logger;
 pub mod messages;
 pub mod variables;
 
-use std::ffi::{CStr, CString, c_char, c_uint};
+use std::ffi::{CString, c_uint};
 use std::path::PathBuf;
 use std::ptr;
 use std::sync::Mutex;
 
 use libretro_rs::sys;
+pub use tessera_ffi::pointers::path;
 
 use crate::lock;
 use crate::vulkan::abi;
@@ -60,20 +61,6 @@ pub unsafe fn query<T>(command: c_uint, mut value: T) -> Option<T> {
 /// `text` for C, where a NUL would end it early.
 pub fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "\u{FFFD}")).unwrap_or_default()
-}
-
-/// A path as libretro spells it: the system's bytes on Unix, UTF-8 elsewhere.
-///
-/// # Safety
-/// `text` must be null or a C string.
-pub unsafe fn path(text: *const c_char) -> Option<PathBuf> {
-    // SAFETY: the caller's promise.
-    let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })?;
-    #[cfg(unix)]
-    let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(text.to_bytes());
-    #[cfg(not(unix))]
-    let name = &*text.to_string_lossy();
-    (!text.is_empty()).then(|| PathBuf::from(name))
 }
 
 /// Where the frontend lets the core keep files.
