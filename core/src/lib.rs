@@ -11,6 +11,7 @@ mod mode;
 mod module;
 mod recording;
 mod renderer;
+mod self_test;
 mod session;
 mod settings;
 mod state;

@@ -11,7 +11,7 @@ use tessera_vulkan::{Error, Geometry, Gs};
 
 use crate::frontend::messages;
 use crate::vulkan::Context;
-use crate::{content, recording};
+use crate::{content, recording, self_test};
 
 /// What the GS holds while it is not on a GPU.
 enum Parked {
@@ -31,6 +31,8 @@ pub struct Renderer {
     /// Why there is a context but no GS.
     failure: Option<Error>,
     memory_lost: bool,
+    /// Whether the test draw has been made.
+    tested: bool,
 }
 
 /// The next options down in memory: half the samples, and at the last no upscaler.
@@ -55,6 +57,7 @@ impl Renderer {
             pipeline_cache,
             failure: None,
             memory_lost: false,
+            tested: false,
         }
     }
 
@@ -142,6 +145,11 @@ impl Renderer {
         let Some(context) = &self.context else { return };
         let create = || {
             let mut gs = Gs::new(context.device(self.pipeline_cache.clone())?, &options)?;
+            if !self.tested && !self_test::passes(&mut gs)? {
+                let name = gs.device().name();
+                let advice = "expect a wrong picture, and try another driver";
+                messages::tell(Level::Error, format!("{name} failed a test draw; {advice}"));
+            }
             match &self.parked {
                 Parked::PowerOn => {}
                 Parked::Registers(snapshot) => gs.restore(snapshot),
@@ -155,6 +163,7 @@ impl Renderer {
                 // Now, in case the frontend never exits cleanly.
                 gs.device().save_pipeline_cache();
                 (self.gs, self.parked, self.failure) = (Some(gs), Parked::PowerOn, None);
+                self.tested = true;
                 self.report_rate();
             }
             Err(error) => self.fail(error),

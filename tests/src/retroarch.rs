@@ -15,6 +15,13 @@ use crate::programs::{built_library, repository};
 /// Only a hang takes this long, even with a cold shader cache on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(300);
 
+/// What RetroArch's menu raises by itself, even with no core loaded.
+const MENU_FAULTS: [&str; 3] = [
+    "VUID-vkCmdPipelineBarrier-None-07889",
+    "VUID-vkDestroyImage-image-01000",
+    "VUID-vkDestroyImageView-imageView-01026",
+];
+
 /// A process that is ended when dropped.
 struct Process(Child);
 
@@ -129,7 +136,7 @@ impl RetroArch {
         let (sender, output) = mpsc::channel();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map_while(Result::ok);
         thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
-        Run { process: Process(child), output, printed: String::new(), log }
+        Run { process: Process(child), output, printed: String::new(), log, opened_menu: false }
     }
 }
 
@@ -144,6 +151,7 @@ pub struct Run {
     /// Standard output other than replies, which is where the validation layer writes.
     printed: String,
     log: PathBuf,
+    opened_menu: bool,
 }
 
 impl Run {
@@ -154,6 +162,7 @@ impl Run {
 
     /// Sends a command such as `SAVE_STATE`, and returns once RetroArch has acted on it.
     pub fn send(&mut self, command: &str) {
+        self.opened_menu |= command == "MENU_TOGGLE";
         self.exchange(&format!("{command}\n"));
         // A command is a button held for one poll, which counts again only after a release.
         self.exchange("");
@@ -206,10 +215,11 @@ impl Run {
         self.printed.extend(self.output.iter().map(|line| line + "\n"));
         let log = self.log();
         assert!(status.success(), "RetroArch ended with {status}:\n{log}");
-        // RetroArch's own menu raises this one.
-        let rest = log.lines().filter(|line| !line.contains("vkCmdPipelineBarrier-None-07889"));
-        let faults = ["Validation Error", "Validation Warning", "[libretro ERROR]"];
-        let fault = rest.into_iter().find(|line| faults.iter().any(|fault| line.contains(fault)));
+        let names = |line: &str, faults: &[&str]| faults.iter().any(|fault| line.contains(fault));
+        let fault =
+            log.lines().filter(|line| !(self.opened_menu && names(line, &MENU_FAULTS))).find(
+                |line| names(line, &["Validation Error", "Validation Warning", "[libretro ERROR]"]),
+            );
         assert!(fault.is_none(), "{}\nin:\n{log}", fault.unwrap_or_default());
         log
     }

@@ -25,7 +25,7 @@ pub fn create() {
             interface_type: abi::INTERFACE_VULKAN,
             version: abi::RENDER_INTERFACE_VERSION,
         },
-        handle: ptr::without_provenance_mut(gpu.context.device.as_raw() as usize),
+        handle: ptr::without_provenance_mut(1 + state().contexts as usize),
         instance,
         gpu: gpu.context.gpu,
         device: gpu.context.device,

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute_copy;
+use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard};
-use std::{ptr, slice};
 
 use ash::vk::{self, Handle};
 
-use super::{gpu, violation};
+use super::{gpu, recycling, violation};
 
 /// What goes wrong.
 #[derive(Clone, Copy, Default)]
@@ -20,6 +20,8 @@ pub struct Faults {
     pub submissions_left: Option<u32>,
     /// The most bytes of device memory that the core may hold.
     pub memory_budget: Option<u64>,
+    /// Compute shaders do nothing.
+    pub broken_shaders: bool,
     /// Falsifies what the GPU says of itself.
     pub properties: Option<fn(&mut vk::PhysicalDeviceProperties)>,
 }
@@ -30,9 +32,8 @@ pub struct Driver {
     pub lost: bool,
     /// Faults injected so far.
     pub injected: u32,
-    /// Objects that the core has made so far, and how many of them were pipelines.
-    pub created: u32,
-    pub pipelines_created: u32,
+    /// The thread that built each pipeline so far.
+    pub pipelines_on: Vec<std::thread::ThreadId>,
     /// The bytes of data that the last pipeline cache began with.
     pub initial_cache_bytes: usize,
     /// The core's objects, by hook and handle, with the bytes that each holds.
@@ -42,6 +43,11 @@ pub struct Driver {
 impl Driver {
     pub fn live_objects(&self) -> Vec<&'static CStr> {
         self.live.keys().map(|&(hook, _)| HOOKS[hook].0).collect()
+    }
+
+    /// The core's objects have gone with their device, and it must not touch them again.
+    pub(super) fn forget_objects(&mut self) {
+        self.live.clear();
     }
 
     pub fn memory_bytes(&self) -> u64 {
@@ -57,7 +63,6 @@ impl Driver {
     }
 
     fn add(&mut self, hook: usize, handle: u64, bytes: u64) {
-        self.created += 1;
         self.live.insert((hook, handle), bytes);
     }
 }
@@ -116,11 +121,13 @@ hooks! {
     39 c"vkGetPhysicalDeviceProperties" properties,
     40 c"vkGetPhysicalDeviceProperties2" properties2,
     41 c"vkCreateDevice" create_device,       42 c"vkDestroyDevice" destroy_device,
-    43 c"vkGetDeviceProcAddr" device_proc_addr,
+    43 c"vkGetDeviceProcAddr" device_proc_addr,  44 c"vkCmdDispatch" dispatch,
 }
 
 const MEMORY: usize = 0;
 const PIPELINE_CACHE: usize = 2;
+const SHADER_MODULE: usize = 28;
+const PIPELINE: usize = 30;
 const HOOK_SLOTS: usize = 64;
 const OUT_OF_MEMORY: vk::Result = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
 const LOST: vk::Result = vk::Result::ERROR_DEVICE_LOST;
@@ -188,7 +195,12 @@ unsafe extern "system" fn create<const N: usize>(
     let result = real!(N, device, info, allocator, handle);
     if result == vk::Result::SUCCESS {
         // SAFETY: the driver has written the handle.
-        driver().add(N, unsafe { *handle }, bytes);
+        let handle = unsafe { *handle };
+        driver().add(N, handle, bytes);
+        if N == SHADER_MODULE {
+            // SAFETY: `info` is the create-info of this hook.
+            unsafe { recycling::note_module(handle, &*info.cast()) };
+        }
     }
     result
 }
@@ -197,25 +209,33 @@ unsafe extern "system" fn create_pipelines<const N: usize>(
     device: vk::Device,
     cache: vk::PipelineCache,
     count: u32,
-    infos: *const c_void,
+    infos: *const vk::ComputePipelineCreateInfo,
     allocator: *const c_void,
     handles: *mut u64,
 ) -> vk::Result {
-    let fails = driver().allocation_fails(0);
-    let result = if fails {
-        // SAFETY: there is room for `count` handles, which a failure leaves null.
-        unsafe { handles.write_bytes(0, count as usize) };
-        OUT_OF_MEMORY
-    } else {
-        real!(N, device, cache, count, infos, allocator, handles)
-    };
-    let mut driver = driver();
-    // SAFETY: all `count` handles are written, whatever the result.
-    for &handle in unsafe { slice::from_raw_parts(handles, count as usize) } {
-        if handle != 0 {
-            driver.add(N, handle, 0);
-            driver.pipelines_created += 1;
+    let mut result = vk::Result::SUCCESS;
+    for index in 0..count as usize {
+        // SAFETY: there are `count` create-infos, and room for as many handles.
+        let (info, handle) = unsafe { (&*infos.add(index), &mut *handles.add(index)) };
+        if driver().allocation_fails(0) {
+            (*handle, result) = (0, OUT_OF_MEMORY);
+            continue;
         }
+        let create = || {
+            let (one, mut made) = (1u32, 0u64);
+            let out = &raw mut made;
+            let _: vk::Result = real!(N, device, cache, one, info, allocator, out);
+            made
+        };
+        // SAFETY: Vulkan requires a valid create-info.
+        *handle = unsafe { recycling::pipeline(info, create) };
+        if *handle == 0 {
+            violation("the driver cannot build a pipeline");
+            return vk::Result::ERROR_UNKNOWN;
+        }
+        let mut driver = driver();
+        driver.add(N, *handle, 0);
+        driver.pipelines_on.push(std::thread::current().id());
     }
     result
 }
@@ -234,7 +254,9 @@ extern "system" fn destroy<const N: usize>(
     }) {
         violation("the core destroyed the image that the frontend is showing");
     }
-    real!(N, device, handle, allocator)
+    if !(N == PIPELINE + 1 && recycling::keep_pipeline(handle)) {
+        real!(N, device, handle, allocator)
+    }
 }
 
 /// For what is freed with its pool.
@@ -244,6 +266,12 @@ extern "system" fn allocate<const N: usize>(
     handles: *mut c_void,
 ) -> vk::Result {
     if driver().allocation_fails(0) { OUT_OF_MEMORY } else { real!(N, device, info, handles) }
+}
+
+extern "system" fn dispatch<const N: usize>(commands: vk::CommandBuffer, x: u32, y: u32, z: u32) {
+    if !driver().faults.broken_shaders {
+        real!(N, commands, x, y, z)
+    }
 }
 
 fn require_queue_lock(hook: usize) {
@@ -337,7 +365,16 @@ unsafe extern "system" fn create_device<const N: usize>(
 ) -> vk::Result {
     // SAFETY: Vulkan requires a valid create-info.
     unsafe { gpu::check_frontend_requirements(&*info) };
-    real!(N, gpu, info, allocator, device)
+    let mut result = vk::Result::SUCCESS;
+    let made = recycling::device(|| {
+        let mut made = vk::Device::null();
+        let out = &raw mut made;
+        result = real!(N, gpu, info, allocator, out);
+        made
+    });
+    // SAFETY: there is room for the handle.
+    unsafe { device.write(made) };
+    result
 }
 
 extern "system" fn destroy_device<const N: usize>(_: vk::Device, _: *const c_void) {

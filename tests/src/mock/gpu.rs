@@ -7,7 +7,7 @@ use std::{env, iter, ptr, slice};
 
 use ash::vk::{self, Handle};
 
-use super::{Capabilities, abi, driver, lock, violation};
+use super::{Capabilities, abi, driver, lock, recycling, violation};
 
 /// Stands for the swapchain extension, which a machine with no display may lack.
 const REQUIRED_EXTENSION: &CStr = ash::khr::maintenance1::NAME;
@@ -17,6 +17,7 @@ const READBACK_BYTES: u64 = 32 << 20;
 pub struct Shared {
     pub entry: ash::Entry,
     pub instance: ash::Instance,
+    pub is_cpu: bool,
     gpu: vk::PhysicalDevice,
 }
 
@@ -53,7 +54,7 @@ pub fn shared() -> &'static Shared {
         let gpu = gpus.into_iter().min_by_key(is_cpu).expect("a Vulkan device");
         let properties = instance.get_physical_device_properties(gpu);
         eprintln!("mock frontend on {:?}", properties.device_name_as_c_str().unwrap());
-        Shared { entry, instance, gpu }
+        Shared { is_cpu: is_cpu(&gpu), entry, instance, gpu }
     })
 }
 
@@ -141,8 +142,10 @@ unsafe extern "C" fn create_device_wrapper(
         names.retain(|&name| name != REQUIRED_EXTENSION);
         let names: Vec<_> = names.iter().chain([&REQUIRED_EXTENSION]).map(|n| n.as_ptr()).collect();
         let info = (*info).enabled_extension_names(&names);
-        let device = shared().instance.create_device(gpu, &info, None);
-        *made.cast() = device.map_or(vk::Device::null(), |device| device.handle());
+        *made.cast() = recycling::device(|| {
+            let device = shared().instance.create_device(gpu, &info, None);
+            device.map_or(vk::Device::null(), |device| device.handle())
+        });
         *made.cast()
     }
 }
@@ -300,7 +303,9 @@ impl Drop for Gpu {
             self.device.free_memory(self.memory, None);
             self.device.destroy_fence(self.fence, None);
             self.device.destroy_command_pool(self.pool, None);
-            self.device.destroy_device(None);
+            if !recycling::is_on() {
+                self.device.destroy_device(None);
+            }
         }
     }
 }

@@ -8,6 +8,7 @@ mod core;
 mod driver;
 mod environment;
 mod gpu;
+mod recycling;
 
 use std::ffi::{CString, c_uint};
 use std::path::{Path, PathBuf};
@@ -243,6 +244,13 @@ impl Frontend {
 
     pub fn toggle_fullscreen(&mut self) {
         self.destroy_context();
+        self.create_context();
+    }
+
+    /// Makes a new context with no `context_destroy` for the old one, which `libretro.h` allows.
+    pub fn replace_context_unannounced(&mut self) {
+        driver().forget_objects();
+        context::destroy(false);
         self.create_context();
     }
 
