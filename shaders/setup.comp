@@ -117,7 +117,7 @@ Mapping map_texture(Vertices vertices, Draw draw, Basis basis, bool sprite, ivec
 uint replacing_flags(Draw draw) {
     uint control = draw.control;
     if (control_atst(control) != ATST_ALWAYS || control_ztst(control) != ZTST_ALWAYS || control_date(control)) return 0u;
-    bool blends = control_a(control) != control_b(control) || control_d(control) == 1u;
+    bool blends = draw.blend != NO_BLENDING;
     return (draw.frame_mask == ~0u && !blends ? REPLACES_COLOR : 0u)
          | (control_z_write(control) && control_z_narrowing(control) != 1u ? REPLACES_Z : 0u);
 }

@@ -88,14 +88,16 @@ uvec2 sample_level(Draw draw, uint surface, uint origin, uint level, ivec2 uv, b
 // The filtered texel at `uv`, for the draw whose record is at `record`.
 uvec2 sample_texture(Draw draw, uint record, uint plane, ivec2 uv, int lod) {
     bool linear = lod <= 0 ? lod_mag_linear(draw.lod) : lod_min_linear(draw.lod);
-    uint clamped = uint(clamp(lod, 0, 16 * int(lod_mxl(draw.lod))));
+    uint origin = draw.origin + plane * draw.plane_stride;
+    // Most textures have one level, and a fetch of their own drops all the shifts.
+    if (lod <= 0 || lod_mxl(draw.lod) == 0u) return sample_level(draw, draw.level0, origin, 0u, uv, linear);
+    uint clamped = uint(min(lod, 16 * int(lod_mxl(draw.lod))));
     uint weight = lod_trilinear(draw.lod) ? clamped & 15u : 0u;
     uint level = (lod_trilinear(draw.lod) ? clamped : clamped + 8u) >> 4;
-    uint origin = draw.origin + plane * draw.plane_stride;
     // One copy of the fetch serves both levels, coarser first.
     uvec2 color = uvec2(0u);
     for (uint next = level + min(weight, 1u);; next--) {
-        uint surface = next == 0u ? draw.level0 : list[record + DRAW_LEVEL0_AT + next];
+        uint surface = list[record + DRAW_LEVEL0_AT + next];
         uvec2 fetched = sample_level(draw, surface, origin, next, uv, linear);
         if (next == level) return weight == 0u ? fetched : mix_channels(fetched, color, weight);
         color = fetched;

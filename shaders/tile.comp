@@ -79,31 +79,17 @@ uint depth_stage(uint primitive, uvec2 header, uint samples, bool test, bool wri
     ivec3 part = ivec3(field(primitive, Z_PART));
     uint most = ~0u >> (8u * control_z_narrowing(header.y));
     bool strictly = control_ztst(header.y) == ZTST_GREATER;
-    bool on_line = has(header.x, ALONG_LINE);
-    // A line is rare, and takes one sample at a time so that the loop below stays simple.
-    for (uint todo = samples; todo != 0u;) {
-        uint now = todo;
-        ivec2 at = position;
-        if (on_line) {
-            now = todo & -todo;
-            at += has(header.x, NATIVE) ? ivec2(0) : sample_offset(first_sample + uint(findLSB(todo)));
-            at = clamp_to_line(primitive, at);
-        }
-        todo &= ~now;
-        uint base = whole.x + whole.y * uint(at.x) + whole.z * uint(at.y);
+    for (uint k = 0u; k < SAMPLES; k++) {
+        if (!has(samples, 1u << k)) continue;
+        ivec2 at = position + (has(header.x, NATIVE) ? ivec2(0) : offsets[k]);
+        if (has(header.x, ALONG_LINE)) at = clamp_to_line(primitive, at);
         int fraction = part.x + part.y * at.x + part.z * at.y;
-        ivec4 steps = has(header.x, NATIVE | ALONG_LINE) ? ivec4(0) : ivec4(whole.yz, part.yz);
-        for (uint k = 0u; k < SAMPLES; k++) {
-            ivec2 o = offsets[k];
-            uint z = base + uint(steps.x * o.x + steps.y * o.y + ((fraction + steps.z * o.x + steps.w * o.y) >> Z_FRACTION));
-            z = min(z, most);
-            uint old = depths[slot(k)] & most;
-            if (!has(now, 1u << k)) continue;
-            if (test && (z < old || (strictly && z == old))) {
-                samples &= ~(1u << k);
-            } else if (write) {
-                write_depth(k, z, most);
-            }
+        uint z = min(whole.x + whole.y * uint(at.x) + whole.z * uint(at.y) + uint(fraction >> Z_FRACTION), most);
+        uint old = depths[slot(k)] & most;
+        if (test && (z < old || (strictly && z == old))) {
+            samples &= ~(1u << k);
+        } else if (write) {
+            write_depth(k, z, most);
         }
     }
     return samples;
@@ -184,21 +170,26 @@ ivec4 shade(uint primitive, uint flags, Draw draw, uint record, uint k, ivec2 of
 // Blends one colour into the `samples`, storing the bits in `mask`.
 void blend_samples(Draw draw, uint record, uint samples, ivec4 source, uint mask) {
     uint control = draw.control, selector = control_c(control);
-    Blend blend = make_blend(control, source.a);
-    int c = selector == 0u ? source.a : selector == 2u ? int(constants_fix(draw.constants)) : control_frame_24(control) ? 128 : -1;
-    int dither = control_dthe(control) ? dither_offset(record, pixel) : 0;
-    // Neighbouring samples often hold the same colour, and then share the result.
-    uint matters = blend.per_c.y == 0 && blend.constant.y == 0 && c >= 0 ? 0u : ~0u;
-    uint k = uint(findLSB(samples)), old = colors[slot(k)];
-    for (;;) {
-        uint result = blend_pixel(control, blend, source, c, old, dither), blended = old;
-        do {
-            write_color(k, result, mask);
-            samples &= samples - 1u;
-            if (SAMPLES == 1u || samples == 0u) return;
-            k = uint(findLSB(samples));
-            old = colors[slot(k)];
-        } while (((old ^ blended) & matters) == 0u);
+    int dither = 0;
+    if (control_dthe(control)) dither = dither_offset(record, pixel);
+    bool opaque = draw.blend == NO_BLENDING || (control_pabe(control) && source.a < 128);
+    int c = selector == 0u ? source.a : selector == 2u ? int(constants_fix(draw.constants)) : 128;
+    bool c_from_frame = selector == 1u && !control_frame_24(control);
+    uint result = 0u, blended = 0u;
+    bool ready = opaque;
+    if (opaque) result = finish_color(control, source.rgb + dither, source.a);
+    for (uint k = 0u; k < SAMPLES; k++) {
+        if (SAMPLES != 1u && !has(samples, 1u << k)) continue;
+        uint old = colors[slot(k)];
+        // Neighbouring samples often hold the same colour, and then share the result.
+        if (!opaque && (!ready || old != blended)) {
+            ivec4 destination = unpack_color(old);
+            ivec3 rgb = blend(draw.blend, source.rgb, destination.rgb, c_from_frame ? destination.a : c);
+            result = finish_color(control, rgb + dither, source.a);
+            blended = old;
+            ready = true;
+        }
+        write_color(k, result, mask);
     }
 }
 

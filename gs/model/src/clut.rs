@@ -18,7 +18,7 @@ pub struct Clut {
 }
 
 /// A load from local memory.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Load {
     pub buffer: Buffer,
     pub rect: Rect,

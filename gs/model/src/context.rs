@@ -98,6 +98,23 @@ impl Registers {
     }
 }
 
+/// All that a draw takes from the registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DrawingState {
+    pub prim: Prim,
+    pub context: Context,
+    shared: [u64; 7],
+}
+
+impl Registers {
+    #[inline]
+    pub fn drawing_state(&self) -> DrawingState {
+        let Self { prim, scanmsk, texa, fogcol, dimx, dthe, colclamp, pabe, .. } = *self;
+        let shared = [scanmsk, texa.into(), fogcol.into(), dimx, dthe, colclamp, pabe];
+        DrawingState { prim, context: *self.context(), shared }
+    }
+}
+
 /// The bits of TEX0 that TEX2 replaces: PSM and the CLUT fields.
 const TEX2_BITS: u64 = 0xFFFF_FFE0_03F0_0000;
 const TOPOLOGY_BITS: u64 = 7;

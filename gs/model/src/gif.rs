@@ -95,9 +95,7 @@ impl Path {
                 (_, flg::REGLIST) => self.reglist(data, sink),
                 (nloop, _) => {
                     let used = data.len().min(nloop as usize);
-                    let bytes = data[..used].as_flattened();
-                    bytes.chunks(64).rev().take(32).for_each(read_ahead);
-                    sink.image(bytes);
+                    sink.image(data[..used].as_flattened());
                     self.tag.set_nloop(nloop - used as u32);
                     used
                 }

@@ -126,7 +126,9 @@ impl<B: Backend> Machine<B> {
     /// Hands the queue's complete primitives to the scheduler.
     #[inline]
     fn drain(&mut self) {
-        self.scheduler.draw(&self.registers, &self.queue);
+        if self.queue.has_primitives() {
+            self.scheduler.draw(&self.registers, &self.queue);
+        }
         self.queue.consume();
     }
 
@@ -135,22 +137,33 @@ impl<B: Backend> Machine<B> {
         if self.queue.has_primitives() {
             self.drain();
         }
-        if self.scheduler.is_drawing() {
+        if self.scheduler.has_draw() {
             self.scheduler.end_epoch();
         }
     }
 
+    /// Ends the epoch when nothing but drawing state follows.
+    #[inline]
+    fn pause(&mut self) {
+        if self.queue.has_primitives() {
+            self.drain();
+        }
+        if self.scheduler.has_epoch() {
+            self.scheduler.pause();
+        }
+    }
+
     fn write_state(&mut self, address: u8, value: u64) {
-        let busy = self.queue.has_primitives() || self.scheduler.is_drawing();
+        let busy = self.queue.has_primitives() || self.scheduler.has_epoch();
         if busy && self.registers.changes_drawing(address, value) {
-            self.end_epoch();
+            self.pause();
         }
         self.registers.write(address, value);
     }
 
     fn load_clut(&mut self, tex0: Tex0) {
         if let Some(load) = Load::new(tex0, self.registers.texclut, &mut self.clut_bases) {
-            self.end_epoch();
+            self.pause();
             self.scheduler.load_clut(&load);
         }
     }
@@ -177,7 +190,7 @@ impl<B: Backend> Machine<B> {
                 self.scan_masks |= u8::from((self.registers.scanmsk | value) & 2 != 0);
                 self.write_state(address, value);
             }
-            reg::TEXFLUSH => self.end_epoch(),
+            reg::TEXFLUSH => self.pause(),
             reg::TRXDIR => self.begin_transfer(value & 3),
             reg::HWREG => self.write_image(&value.to_le_bytes()),
             reg::SIGNAL => self.report(Event::Signal(value)),
@@ -209,6 +222,8 @@ impl<B: Backend> Machine<B> {
     pub fn end_frame(&mut self) {
         self.end_epoch();
         self.scheduler.record(PassEnd::Vsync, false);
+        let frames = &mut self.scheduler.frames_since_readback;
+        *frames = frames.saturating_add(1);
         self.scan_masks = self.scan_masks << 1 & 2;
     }
 
@@ -255,7 +270,7 @@ impl<B: Backend> Machine<B> {
     }
 
     /// The vertices that wait towards the next primitive, oldest first.
-    pub fn queued_vertices(&self) -> impl Iterator<Item = Vertex> + use<B> {
+    pub fn queued_vertices(&mut self) -> impl Iterator<Item = Vertex> + use<B> {
         let (vertices, count) = self.queue.waiting();
         vertices.into_iter().take(count)
     }

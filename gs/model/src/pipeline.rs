@@ -7,7 +7,7 @@ use crate::reg::{Topology, afail, atst, ztst};
 use crate::sampling::Sampling;
 use crate::texture::Texture;
 use crate::vertex::Vertex;
-use crate::work::layout::{self, Constants, Control, Draw, Extra, pair};
+use crate::work::layout::{self, Blend, Constants, Control, Draw, Extra, pair};
 
 /// The options that drawing depends on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,7 +80,7 @@ impl Pipeline {
 
         let blends = (prim.abe() || aa1) && frame_mask & 0xFF_FFFF != 0;
         let [a, b, c, d] = match blends {
-            true => [alpha.a(), alpha.b(), alpha.c(), alpha.d()].map(|selector| selector.min(2)),
+            true => [alpha.a().min(2), alpha.b().min(2), alpha.c().min(2), alpha.d().min(2)],
             false => [2, 2, 2, 0],
         };
         let reads_alpha = test.date() || c == 1;
@@ -106,7 +106,6 @@ impl Pipeline {
             .with_a(a)
             .with_b(b)
             .with_c(c)
-            .with_d(d)
             .with_pabe(blends && registers.pabe & 1 != 0)
             .with_dthe(registers.dthe & 1 != 0 && !settings.no_dither)
             .with_colclamp(registers.colclamp & 1 != 0)
@@ -117,6 +116,12 @@ impl Pipeline {
         let record = Draw {
             control: control.into_bits(),
             frame_mask,
+            blend: Blend::new()
+                .with_source(128 * u32::from(d == 0))
+                .with_destination(128 * u32::from(d == 1))
+                .with_source_per_c(i32::from(a == 0) - i32::from(b == 0))
+                .with_destination_per_c(i32::from(a == 1) - i32::from(b == 1))
+                .into_bits(),
             constants: Constants::new()
                 .with_fix(alpha.fix().into())
                 .with_aref(test.aref().into())

@@ -37,6 +37,8 @@ pub(crate) struct Scheduler<B> {
     stale: PageSet,
     /// Advances whenever a texture may have to be bound afresh.
     generation: u64,
+    /// While a game reads back, the GPU starts early, so that it has little left when the host waits.
+    pub frames_since_readback: u32,
     spare_footprints: Vec<Footprint>,
     runs: Vec<Run>,
     pub trace: Option<Vec<Trace>>,
@@ -70,6 +72,7 @@ impl<B: Backend> Scheduler<B> {
             drawn: Drawn::default(),
             stale: PageSet::default(),
             generation: 0,
+            frames_since_readback: u32::MAX,
             spare_footprints: Vec::new(),
             runs: Vec::new(),
             trace: None,
@@ -125,7 +128,9 @@ impl<B: Backend> Scheduler<B> {
     }
 
     fn is_full(&self) -> bool {
-        self.list.is_full(&self.limits, self.pass.bins()) || self.pages.is_full()
+        self.list.is_full(&self.limits, self.pass.bins())
+            || self.pages.is_full()
+            || self.frames_since_readback < 2 && self.list.is_worth_starting()
     }
 
     /// Makes room for one draw or transfer, which may take `pool_words` of the pool.
@@ -219,16 +224,19 @@ impl<B: Backend> Scheduler<B> {
     /// Brings the host's copy of a rectangle up to date, waiting for the GPU only if it must.
     pub fn download_rect(&mut self, buffer: Buffer, rect: Rect) {
         let pages = self.with_blocks(buffer, rect, |_, blocks| blocks.pages());
-        self.download(pages, false);
+        if self.download(pages, false) {
+            self.frames_since_readback = 0;
+        }
     }
 
-    /// Brings the host's copy of `pages`, and of the CLUT if asked, up to date.
-    pub fn download(&mut self, pages: PageSet, clut: bool) {
+    /// Brings the host's copy of `pages`, and of the CLUT if asked, up to date. Says whether that
+    /// took a wait.
+    pub fn download(&mut self, pages: PageSet, clut: bool) -> bool {
         self.commit_upload();
         let changing =
             self.stale.or(&self.pages.waiting(Lanes::ALL)).or(&self.pass.written_pages());
         if changing.and(&pages).is_empty() && !clut {
-            return;
+            return false;
         }
         self.record(PassEnd::Readback, false);
         // A game that reads a few words often reads their neighbours next; a wait costs more than
@@ -250,6 +258,7 @@ impl<B: Backend> Scheduler<B> {
         }
         self.backend.download(&self.runs);
         self.stale = self.stale.without(&wanted);
+        true
     }
 
     fn clut_run(&self) -> Run {

@@ -61,108 +61,112 @@ impl Vertex {
 /// Vertices that the queue gathers before its primitives must be taken.
 pub(crate) const BATCH: usize = 256;
 
-/// The vertex queue. It keeps the primitives that it completes, to hand them over in bulk.
+/// The vertex queue. Kicks only store vertices; primitives are assembled and taken in bulk.
 pub(crate) struct Queue {
     pub vertices: [Vertex; BATCH],
+    /// Whether each vertex was a drawing kick.
+    draws: [bool; BATCH],
+    /// Vertices stored, and of those the ones assembled.
+    pub stored: usize,
+    assembled: usize,
     /// Each primitive's three vertices; one with fewer repeats its last.
     primitives: [[u8; 4]; BATCH],
-    pub cursor: Cursor,
-}
-
-/// The queue's counters, apart so that a tight loop can hold them in registers.
-#[derive(Clone, Copy)]
-pub(crate) struct Cursor {
-    vertices: usize,
-    primitives: usize,
-    /// Vertices waiting towards the next primitive.
+    completed: usize,
+    /// Assembled vertices that wait towards the next primitive.
     waiting: usize,
     /// The first vertex since PRIM was written, which a fan keeps.
     first: usize,
-    needed: usize,
-    /// What `waiting` becomes when a primitive completes.
-    kept: usize,
     topology: Topology,
-}
-
-impl Cursor {
-    /// Vertices that can still be pushed.
-    #[inline(always)]
-    pub fn room(&self) -> usize {
-        BATCH - self.vertices
-    }
 }
 
 impl Queue {
     pub fn new(topology: Topology) -> Self {
-        let cursor = Cursor {
-            vertices: 0,
-            primitives: 0,
+        Self {
+            vertices: [Vertex::default(); BATCH],
+            draws: [false; BATCH],
+            stored: 0,
+            assembled: 0,
+            primitives: [[0; 4]; BATCH],
+            completed: 0,
             waiting: 0,
             first: 0,
-            needed: 1,
-            kept: 0,
             topology,
-        };
-        let mut queue =
-            Self { vertices: [Vertex::default(); BATCH], primitives: [[0; 4]; BATCH], cursor };
-        queue.restart(topology);
-        queue
+        }
     }
 
     /// What a write to PRIM does.
     #[inline]
     pub fn restart(&mut self, topology: Topology) {
+        self.assemble();
+        (self.waiting, self.first, self.topology) = (0, self.stored, topology);
+    }
+
+    /// Stores vertex number `*stored`, which must be below [`BATCH`]. The count is the caller's,
+    /// so that a tight loop can keep it in a register.
+    #[inline(always)]
+    pub fn push(&mut self, stored: &mut usize, vertex: Vertex, draws: bool) {
+        (self.vertices[*stored % BATCH], self.draws[*stored % BATCH]) = (vertex, draws);
+        *stored += 1;
+    }
+
+    #[inline]
+    fn assemble(&mut self) {
+        if self.assembled != self.stored {
+            self.assemble_stored();
+        }
+    }
+
+    fn assemble_stored(&mut self) {
         use Topology::*;
-        let needed = topology.vertices();
-        let slides = matches!(topology, LineStrip | TriangleStrip | TriangleFan);
-        let kept = if slides { needed - 1 } else { 0 };
-        let first = self.cursor.vertices;
-        self.cursor = Cursor { waiting: 0, first, needed, kept, topology, ..self.cursor };
-    }
-
-    /// Adds a vertex at `cursor`, which must have room.
-    #[inline(always)]
-    pub fn push(&mut self, cursor: &mut Cursor, vertex: Vertex, draws: bool) {
-        let last = cursor.vertices;
-        self.vertices[last % BATCH] = vertex;
-        cursor.vertices += 1;
-        cursor.waiting += 1;
-        let complete = cursor.waiting == cursor.needed;
-        let fan = cursor.topology == Topology::TriangleFan;
-        let first = if fan { cursor.first } else { cursor.vertices.wrapping_sub(cursor.needed) };
-        let second = last.wrapping_sub(usize::from(cursor.needed == 3));
-        self.primitives[cursor.primitives % BATCH] = [first as u8, second as u8, last as u8, 0];
-        cursor.primitives += usize::from(complete & draws);
-        cursor.waiting = if complete { cursor.kept } else { cursor.waiting };
+        let needed = self.topology.vertices();
+        let slides = matches!(self.topology, LineStrip | TriangleStrip | TriangleFan);
+        let step = if slides { 1 } else { needed };
+        // The three indices as bytes of a word, which move on together; a fan's first stays.
+        let start = self.assembled - self.waiting;
+        let (mut last, fan) = (start + needed - 1, self.topology == TriangleFan);
+        let first = if fan { self.first } else { start };
+        let mut indices = (first | (last - usize::from(needed == 3)) << 8 | last << 16) as u32;
+        let stride = step as u32 * if fan { 0x01_0100 } else { 0x01_0101 };
+        let mut completed = self.completed;
+        while last < self.stored {
+            self.primitives[completed % BATCH] = indices.to_le_bytes();
+            completed += usize::from(self.draws[last % BATCH]);
+            (last, indices) = (last + step, indices + stride);
+        }
+        if self.topology != Reserved {
+            self.completed = completed;
+        }
+        (self.assembled, self.waiting) = (self.stored, self.stored + needed - 1 - last);
     }
 
     #[inline(always)]
-    pub fn has_primitives(&self) -> bool {
-        self.cursor.primitives != 0
+    pub fn has_primitives(&mut self) -> bool {
+        self.assemble();
+        self.completed != 0
     }
 
-    /// The primitives completed since [`Self::consume`].
+    /// The primitives that [`Self::has_primitives`] found since [`Self::consume`].
     #[inline]
     pub fn primitives(&self) -> &[[u8; 4]] {
-        let draws = self.cursor.topology != Topology::Reserved;
-        &self.primitives[..if draws { self.cursor.primitives } else { 0 }]
+        &self.primitives[..self.completed]
     }
 
     /// The vertices that wait towards the next primitive, and how many they are.
-    pub fn waiting(&self) -> ([Vertex; 2], usize) {
-        let Cursor { vertices, waiting, first, topology, .. } = self.cursor;
+    pub fn waiting(&mut self) -> ([Vertex; 2], usize) {
+        self.assemble();
         let mut kept = [Vertex::default(); 2];
-        kept[..waiting].copy_from_slice(&self.vertices[vertices - waiting..vertices]);
-        if waiting != 0 && topology == Topology::TriangleFan {
-            kept[0] = self.vertices[first];
+        for (i, vertex) in kept.iter_mut().enumerate().take(self.waiting) {
+            let pivot = i == 0 && self.topology == Topology::TriangleFan;
+            *vertex =
+                self.vertices[if pivot { self.first } else { self.stored - self.waiting + i }];
         }
-        (kept, waiting)
+        (kept, self.waiting)
     }
 
     /// Forgets the completed primitives.
     pub fn consume(&mut self) {
         let (kept, waiting) = self.waiting();
         self.vertices[..2].copy_from_slice(&kept);
-        self.cursor = Cursor { vertices: waiting, primitives: 0, first: 0, ..self.cursor };
+        (self.stored, self.assembled, self.completed, self.first) = (waiting, waiting, 0, 0);
     }
 }

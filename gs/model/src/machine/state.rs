@@ -133,11 +133,11 @@ impl<B: Backend> Machine<B> {
             self.scheduler.draw_one(&self.registers, &vertices.map(valid));
         }
         self.queue.consume();
-        let mut cursor = self.queue.cursor;
+        let mut stored = self.queue.stored;
         for vertex in body.queue.into_iter().take(body.queued as usize) {
-            self.queue.push(&mut cursor, valid(vertex), false);
+            self.queue.push(&mut stored, valid(vertex), false);
         }
-        self.queue.cursor = cursor;
+        self.queue.stored = stored;
         Ok(())
     }
 }

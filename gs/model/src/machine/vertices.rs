@@ -4,7 +4,7 @@ use super::Machine;
 use crate::context::Registers;
 use crate::gif::{self, Sink, Tag, descriptor, flg};
 use crate::reg::{FOG, RGBAQ, RGBAQ_ALIAS, ST, UV, XYZ2, XYZ3, XYZF2, XYZF3};
-use crate::vertex::{Cursor, Queue, Vertex};
+use crate::vertex::{BATCH, Queue, Vertex};
 use crate::work::Backend;
 
 #[inline(always)]
@@ -16,7 +16,7 @@ pub const fn is_vertex_register(address: u8) -> bool {
 struct Kicker<'a> {
     attributes: Vertex,
     q_latch: u32,
-    cursor: Cursor,
+    stored: usize,
     queue: &'a mut Queue,
 }
 
@@ -33,11 +33,11 @@ impl Sink for Kicker<'_> {
             XYZF2 | XYZF3 => {
                 vertex.fog = high >> 24;
                 let vertex = Vertex { xy: low, z: high & 0xFF_FFFF, ..*vertex };
-                self.queue.push(&mut self.cursor, vertex, address == XYZF2);
+                self.queue.push(&mut self.stored, vertex, address == XYZF2);
             }
             _ => {
                 let vertex = Vertex { xy: low, z: high, ..*vertex };
-                self.queue.push(&mut self.cursor, vertex, address == XYZ2);
+                self.queue.push(&mut self.stored, vertex, address == XYZ2);
             }
         }
     }
@@ -78,18 +78,18 @@ impl Kicker<'_> {
 /// this large out of line, and then keeps the kicker in memory.
 macro_rules! kick {
     ($machine:ident, $room:expr, |$kicker:ident| $work:expr) => {{
-        if $machine.queue.cursor.room() < $room {
+        if $machine.queue.stored + $room > BATCH {
             $machine.drain();
         }
         let mut $kicker = Kicker {
             attributes: Vertex::new(&$machine.registers, 0, 0),
             q_latch: $machine.q_latch,
-            cursor: $machine.queue.cursor,
+            stored: $machine.queue.stored,
             queue: &mut $machine.queue,
         };
         $work;
-        let Kicker { attributes, q_latch, cursor, .. } = $kicker;
-        ($machine.queue.cursor, $machine.q_latch) = (cursor, q_latch);
+        let Kicker { attributes, q_latch, stored, .. } = $kicker;
+        ($machine.queue.stored, $machine.q_latch) = (stored, q_latch);
         store(&mut $machine.registers, &attributes);
     }};
 }
@@ -117,7 +117,7 @@ impl<B: Backend> Machine<B> {
         while !data.is_empty() {
             kick!(self, 1, |kicker| {
                 let now;
-                (now, data) = data.split_at(data.len().min(kicker.cursor.room() * bytes));
+                (now, data) = data.split_at(data.len().min((BATCH - kicker.stored) * bytes));
                 for items in now.chunks_exact(bytes) {
                     gif::read_ahead(items);
                     kicker.item(PACKED, LAYOUT, 0, items);
@@ -135,7 +135,7 @@ impl<B: Backend> Machine<B> {
         let bytes = count * if packed { 16 } else { 8 };
         while !data.is_empty() {
             kick!(self, count, |kicker| {
-                while kicker.cursor.room() >= count && !data.is_empty() {
+                while kicker.stored + count <= BATCH && !data.is_empty() {
                     gif::read_ahead(data);
                     for i in 0..count {
                         kicker.item(packed, descriptors, i, data);

@@ -4,17 +4,21 @@
 //! that may read what it writes, or whose pixels may share addresses, is held on the host until
 //! its epoch ends and examined primitive by primitive.
 
+mod held;
+mod output;
+
+use output::Output;
+
 use super::Scheduler;
 use super::list::put;
 use super::pass::{Aliasing, Attachments, Batch, Coverage, whole_tiles};
 use super::source::{Binding, Request};
-use crate::context::Registers;
+use crate::context::{DrawingState, Registers};
 use crate::epoch::{self, Epoch, PRIMITIVE_LOAD, Reads, scissor_size};
-use crate::footprint::{Footprint, Lanes};
+use crate::footprint::{Footprint, Lanes, PageSet};
 use crate::memory::{Buffer, Rect};
 use crate::pipeline::Pipeline;
-use crate::reg::{Prim, Tex0};
-use crate::texture::{EVERYWHERE, Extent, Range};
+use crate::texture::{EVERYWHERE, Extent};
 use crate::trace::{PassEnd, Trace};
 use crate::vertex::{BATCH, Queue, Vertex};
 use crate::work::Backend;
@@ -32,8 +36,9 @@ enum Mode {
 #[derive(Clone, Copy)]
 struct Open {
     pipeline: Pipeline,
-    prim: Prim,
-    tex0: Tex0,
+    state: DrawingState,
+    /// What its epochs may have drawn.
+    pixels: Rect,
     mode: Mode,
     /// Its texture overlaps what its scissor lets it write.
     may_feed_back: bool,
@@ -48,7 +53,12 @@ pub struct Drawing {
     /// Boxed so that it moves cheaply; the box waits in `closed` between draws.
     open: Option<Box<Open>>,
     closed: Option<Box<Open>>,
+    /// The open draw is between epochs.
+    paused: bool,
     epoch: Epoch,
+    /// The epoch's first primitive and vertex in the list.
+    epoch_start: (u32, u32),
+    scratch: Footprint,
     held: Vec<([Vertex; 3], Reads)>,
     /// All that the latest texture can reach.
     extent: Option<Extent>,
@@ -77,8 +87,15 @@ struct Bound<'a> {
 }
 
 impl<B: Backend> Scheduler<B> {
-    pub fn is_drawing(&self) -> bool {
+    /// Whether a draw has yet to be scheduled.
+    #[inline]
+    pub fn has_draw(&self) -> bool {
         self.drawing.open.is_some()
+    }
+
+    #[inline]
+    pub fn has_epoch(&self) -> bool {
+        self.has_draw() && !self.drawing.paused
     }
 
     /// The primitives of an epoch whose texels are not yet fixed. Any other epoch ends.
@@ -97,10 +114,8 @@ impl<B: Backend> Scheduler<B> {
                 Mode::Ignored => return,
                 Mode::Streamed => self.stream(&queue.vertices, primitives),
                 Mode::Held => {
-                    self.draw_one(
-                        registers,
-                        &[0, 1, 2].map(|i| queue.vertices[indices[i] as usize]),
-                    );
+                    let vertex = |i: usize| queue.vertices[usize::from(indices[i])];
+                    self.draw_one(registers, &[vertex(0), vertex(1), vertex(2)]);
                     1
                 }
             };
@@ -116,13 +131,11 @@ impl<B: Backend> Scheduler<B> {
         if self.open(registers) == Mode::Ignored {
             return;
         }
-        let mut scratch = self.spare_footprints.pop().unwrap_or_default();
-        let Drawing { open: Some(open), epoch, .. } = &mut self.drawing else { return };
+        let Drawing { open: Some(open), epoch, scratch, .. } = &mut self.drawing else { return };
         open.mode = Mode::Held;
         let reads = Reads::of(&open.pipeline, vertices);
         let ends = epoch.is_full()
-            || open.may_feed_back && epoch.is_ended_by(&open.pipeline, reads, &mut scratch);
-        self.spare_footprints.push(scratch);
+            || open.may_feed_back && epoch.is_ended_by(&open.pipeline, reads, scratch);
         if ends {
             self.end_epoch();
             return self.draw_one(registers, vertices);
@@ -134,17 +147,31 @@ impl<B: Backend> Scheduler<B> {
     #[inline]
     fn open(&mut self, registers: &Registers) -> Mode {
         match &self.drawing.open {
-            Some(open) => open.mode,
-            None => self.begin(registers),
+            Some(open) if !self.drawing.paused => open.mode,
+            _ => {
+                let mode = self.resume(registers).unwrap_or_else(|| self.begin(registers));
+                self.drawing.paused = false;
+                self.drawing.epoch_start = (self.list.primitives, self.list.vertices);
+                mode
+            }
         }
     }
 
+    /// Continues the paused draw, if the state is the same and another epoch fits in it.
+    fn resume(&self, registers: &Registers) -> Option<Mode> {
+        let open = self.drawing.open.as_ref()?;
+        let fits = self.list.primitives + epoch::MAX_PRIMITIVES * open.parts() <= MAX_PRIMITIVES
+            && self.list.vertices - open.first_vertex < 3 * epoch::MAX_PRIMITIVES;
+        (open.state == registers.drawing_state() && fits && !self.is_full()).then_some(open.mode)
+    }
+
     fn begin(&mut self, registers: &Registers) -> Mode {
+        self.end_epoch();
         self.commit_upload();
         let new = Open {
             pipeline: Pipeline::new(registers, &self.settings),
-            prim: registers.prim,
-            tex0: registers.context().tex0,
+            state: registers.drawing_state(),
+            pixels: Rect::EMPTY,
             mode: Mode::Ignored,
             may_feed_back: false,
             drawn: false,
@@ -210,7 +237,8 @@ impl<B: Backend> Scheduler<B> {
     #[inline(never)]
     fn stream(&mut self, vertices: &[Vertex; BATCH], primitives: &[[u8; 4]]) -> usize {
         let Some(open) = &self.drawing.open else { return 0 };
-        let (fst, parts, size) = (open.prim.fst(), open.parts(), scissor_size(&open.pipeline));
+        let (fst, parts, size) =
+            (open.state.prim.fst(), open.parts(), scissor_size(&open.pipeline));
         let tag = Primitive::new().with_draw(self.list.draws).into_bits();
         let mut out = Output::new(self.backend.staging(), self.list.primitives, open.first_vertex);
         out.vertices_used = (self.list.vertices - open.first_vertex) as usize;
@@ -226,8 +254,9 @@ impl<B: Backend> Scheduler<B> {
                 out.primitive([number(a), number(b), number(c)], tag, parts);
             }
         } else {
+            let vertex = |i: u8| &vertices[usize::from(i)];
             for &[a, b, c, _] in primitives {
-                out.apart([a, b, c].map(|i| &vertices[usize::from(i)]), fst, tag, parts);
+                out.apart([vertex(a), vertex(b), vertex(c)], fst, tag, parts);
             }
         }
         self.list.vertices = open.first_vertex + out.vertices_used as u32;
@@ -235,38 +264,65 @@ impl<B: Backend> Scheduler<B> {
         taken
     }
 
-    /// Schedules the draw in progress, if any.
-    pub fn end_epoch(&mut self) {
-        let Some(open) = self.drawing.open.take() else { return };
+    /// Counts the epoch into its draw. Returns false if that changed which pages are drawn.
+    fn close_epoch(&mut self) -> bool {
+        let (Some(open), false) = (&mut self.drawing.open, self.drawing.paused) else {
+            return true;
+        };
         let epoch = std::mem::take(&mut self.drawing.epoch);
-        let pixels = epoch.pixels(&open.pipeline);
-        match (open.mode, pixels.is_empty()) {
-            (Mode::Streamed, true) => {
-                (self.list.primitives, self.list.vertices) =
-                    (open.first_primitive, open.first_vertex);
+        let (pipeline, samples) = (&open.pipeline, self.settings.sampling.samples());
+        let pixels = epoch.pixels(pipeline);
+        let mut known = true;
+        if !pixels.is_empty() {
+            open.pixels = open.pixels.union(pixels);
+            let load = epoch.load - epoch.primitives * PRIMITIVE_LOAD;
+            self.list.samples += u64::from(load) * u64::from(samples);
+            let blocks = &self.drawing.scissor_coverage.blocks;
+            let drawn =
+                |i: usize| self.drawn.all(blocks[i].pages(), pipeline.attachments[i].written);
+            known = samples == 1 || drawn(0) && drawn(1);
+            if !known {
+                self.drawn.note_epoch(pipeline, pixels);
             }
-            (Mode::Streamed, false) => self.end_streamed(&open, whole_tiles(pixels)),
-            (Mode::Held, false) => self.end_held(&open, whole_tiles(pixels)),
-            _ => {}
+        } else if open.mode == Mode::Streamed {
+            (self.list.primitives, self.list.vertices) = self.drawing.epoch_start;
+        }
+        if let Some(log) = &mut self.trace {
+            let texture = pipeline.texture.map(|t| t.extent.levels[t.extent.sampled[0] as usize]);
+            let (primitives, frame) = (epoch.primitives, pipeline.attachments[0].buffer);
+            log.push(Trace::Draw { prim: open.state.prim, primitives, pixels, frame, texture });
+        }
+        self.drawing.paused = true;
+        known
+    }
+
+    /// Ends the epoch. Games send the same state again and again, so a streamed draw, which cannot
+    /// tell one epoch from the next, waits to see whether the next one continues it.
+    pub fn pause(&mut self) {
+        let streamed = self.drawing.open.as_ref().is_some_and(|open| open.mode == Mode::Streamed);
+        if !self.close_epoch() || !streamed {
+            self.end_epoch();
+        }
+    }
+
+    /// Ends the epoch, and schedules its draw.
+    pub fn end_epoch(&mut self) {
+        self.close_epoch();
+        let Some(open) = self.drawing.open.take() else { return };
+        match open.mode {
+            _ if open.pixels.is_empty() => {}
+            Mode::Streamed => self.end_streamed(&open, whole_tiles(open.pixels)),
+            Mode::Held => self.end_held(&open, whole_tiles(open.pixels)),
+            Mode::Ignored => {}
         }
         self.drawing.held.clear();
-        if !pixels.is_empty() {
-            let load = epoch.load - epoch.primitives * PRIMITIVE_LOAD;
-            self.list.samples += u64::from(load) * u64::from(self.samples());
-            let (coverage, attachments) =
-                (&self.drawing.scissor_coverage, open.pipeline.attachments);
-            let known =
-                |i: usize| self.drawn.all(coverage.blocks[i].pages(), attachments[i].written);
-            if self.samples() > 1 && !(known(0) && known(1)) {
-                self.drawn.note_epoch(&open.pipeline, pixels);
-            }
-        }
-        let texture =
-            open.pipeline.texture.as_ref().map(|t| t.extent.levels[t.extent.sampled[0] as usize]);
-        let (prim, primitives) = (open.prim, epoch.primitives);
-        let frame = open.pipeline.attachments[0].buffer;
-        self.note(|| Trace::Draw { prim, primitives, pixels, frame, texture });
         self.drawing.closed = Some(open);
+    }
+
+    /// The pages that the draw in progress might write.
+    pub(super) fn drawing_pages(&self) -> PageSet {
+        let [frame, z] = &self.drawing.scissor_coverage.blocks;
+        if self.has_draw() { frame.pages().or(&z.pages()) } else { PageSet::default() }
     }
 
     /// Completes a draw's record with its palette, and with where `binding` has its texels.
@@ -277,7 +333,7 @@ impl<B: Backend> Scheduler<B> {
         };
         let mut after = binding.after;
         if texture.sampler.indexed() {
-            let (address, ready) = self.bind_palette(open.tex0);
+            let (address, ready) = self.bind_palette(open.state.context.tex0);
             (record.palette, after) = (address, after.max(ready));
         }
         record.sampling = texture.sampler.with_drawn(open.drawn).into_bits();
@@ -361,179 +417,5 @@ impl<B: Backend> Scheduler<B> {
         let address = DRAWS_AT + self.list.draws * Draw::WORDS;
         put(self.backend.staging(), address, &Draw { placement, ..record });
         self.list.draws += 1;
-    }
-
-    /// Writes held primitives as the next draw, and returns its first primitive and vertex.
-    fn write_held(&mut self, open: &Open, held: std::ops::Range<usize>) -> (u32, u32) {
-        let first = (self.list.primitives, self.list.vertices);
-        let tag = Primitive::new().with_draw(self.list.draws);
-        let mut out = Output::new(self.backend.staging(), first.0, first.1);
-        for (vertices, reads) in &self.drawing.held[held.clone()] {
-            let tag = tag.with_own_pixel(*reads == Reads::OwnPixel);
-            out.apart(vertices.each_ref(), open.prim.fst(), tag.into_bits(), open.parts());
-        }
-        self.list.primitives += held.len() as u32 * open.parts();
-        self.list.vertices += out.vertices_used as u32;
-        first
-    }
-
-    fn end_held(&mut self, open: &Open, area: Rect) {
-        let mut attachments = open.pipeline.attachments;
-        let mut range: Option<Range> = None;
-        for (_, reads) in &self.drawing.held {
-            match (*reads, &open.pipeline.texture) {
-                (Reads::Texels(new), _) => {
-                    let old = range.unwrap_or(new);
-                    range =
-                        Some([0, 1].map(|i| [old[i][0].min(new[i][0]), old[i][1].max(new[i][1])]));
-                }
-                (Reads::OwnPixel, Some(texture)) => attachments[0].touched |= texture.lanes,
-                _ => {}
-            }
-        }
-        let count = self.drawing.held.len();
-        self.drawing.coverage.set(&attachments, area);
-        let ordered = self.drawing.coverage.aliasing(&attachments) == Aliasing::Ordered;
-        self.with_footprint(|this, blocks| {
-            let texture = open.pipeline.texture.as_ref().zip(range);
-            if let Some((texture, range)) = texture {
-                texture.extent.reach(range, blocks);
-            }
-            this.reserve_draw(count as u32 * open.parts(), this.snapshot_words(blocks, open.drawn));
-            let binding = texture.map_or_else(Binding::default, |(texture, _)| {
-                this.bind_source(Request {
-                    blocks,
-                    lanes: texture.lanes,
-                    planes: open.drawn,
-                    overwritten: this.drawing.coverage.overwrites(
-                        &attachments,
-                        blocks,
-                        texture.lanes,
-                    ),
-                    extent: None,
-                    end: PassEnd::TextureRead,
-                })
-            });
-            let mut bound = this.bind(open, binding, blocks);
-            if ordered {
-                (0..count)
-                    .for_each(|index| this.place_in_order(open, &mut bound, attachments, index));
-            } else {
-                let first = this.write_held(open, 0..count);
-                this.place_draw(open, &bound, (attachments, area), first);
-            }
-        });
-    }
-
-    /// Places one held primitive of a draw whose pixels share addresses. If its own do, it is cut
-    /// into passes that do not, or else into single tiles, in raster order.
-    fn place_in_order(
-        &mut self,
-        open: &Open,
-        bound: &mut Bound,
-        attachments: Attachments,
-        index: usize,
-    ) {
-        let pixels = open.pipeline.pixels_of(&self.drawing.held[index].0);
-        if pixels.is_empty() {
-            return;
-        }
-        let whole = whole_tiles(pixels);
-        let mut written = None;
-        for part in 0..open.parts() {
-            let mut areas = smallvec::SmallVec::<[Rect; 20]>::from_elem(whole, 1);
-            while let Some(area) = areas.pop() {
-                self.drawing.coverage.set(&attachments, area);
-                let ordered = self.drawing.coverage.aliasing(&attachments) == Aliasing::Ordered;
-                if let Some([first, second]) = halves(area).filter(|_| ordered) {
-                    areas.extend([second, first]);
-                    continue;
-                }
-                if self.reserve_keeping_pool() {
-                    (bound.after, written) = (0, None);
-                }
-                if area == whole && !ordered {
-                    let first = self.write_held(open, index..index + 1);
-                    return self.place_draw(open, bound, (attachments, area), first);
-                }
-                self.close_pass(PassEnd::Aliasing);
-                let first = part
-                    + *written.get_or_insert_with(|| {
-                        let first = self.write_held(open, index..index + 1);
-                        self.write_draw(bound.record, first.1, 0);
-                        first.0
-                    });
-                let batch = self.batch(open, bound, (attachments, area), first);
-                self.place(&Batch { primitives: first..first + 1, ..batch });
-                self.close_pass(PassEnd::Aliasing);
-            }
-        }
-    }
-}
-
-/// Cuts whole tiles between rows, or else between columns.
-fn halves(area: Rect) -> Option<[Rect; 2]> {
-    let middle = |from: i32, to: i32, step: u32| {
-        let steps = (to - from) as u32 / step;
-        (steps > 1).then(|| from + (steps.next_power_of_two() / 2 * step) as i32)
-    };
-    if let Some(y) = middle(area.y0, area.y1, TILE_HEIGHT) {
-        return Some([Rect { y1: y, ..area }, Rect { y0: y, ..area }]);
-    }
-    middle(area.x0, area.x1, TILE_WIDTH).map(|x| [Rect { x1: x, ..area }, Rect { x0: x, ..area }])
-}
-
-/// The free ends of the primitive and vertex arenas.
-struct Output<'a> {
-    primitives: &'a mut [[u32; 2]],
-    primitives_used: usize,
-    /// From the draw's first vertex on.
-    vertices: &'a mut [[u32; VERTEX_WORDS as usize]],
-    vertices_used: usize,
-}
-
-impl<'a> Output<'a> {
-    #[inline]
-    fn new(staging: &'a mut [u32], primitive: u32, first_vertex: u32) -> Self {
-        let (primitives, vertices) =
-            staging[..DRAWS_AT as usize].split_at_mut(VERTICES_AT as usize);
-        Self {
-            primitives: primitives[(PRIMITIVES_AT + 2 * primitive) as usize..].as_chunks_mut().0,
-            primitives_used: 0,
-            vertices: vertices[(VERTEX_WORDS * first_vertex) as usize..].as_chunks_mut().0,
-            vertices_used: 0,
-        }
-    }
-
-    #[inline(always)]
-    fn vertices(&mut self, vertices: &[Vertex], fst: bool) {
-        let slots = &mut self.vertices[self.vertices_used..][..vertices.len()];
-        for (slot, vertex) in slots.iter_mut().zip(vertices) {
-            *slot = vertex.words(fst);
-        }
-        self.vertices_used += vertices.len();
-    }
-
-    /// Writes a primitive with vertices of its own.
-    #[inline(always)]
-    fn apart(&mut self, vertices: [&Vertex; 3], fst: bool, tag: u32, parts: u32) {
-        let first = self.vertices_used as u16;
-        for vertex in vertices {
-            self.vertices(std::slice::from_ref(vertex), fst);
-        }
-        self.primitive([first, first + 1, first + 2], tag, parts);
-    }
-
-    #[inline(always)]
-    fn primitive(&mut self, [a, b, c]: [u16; 3], tag: u32, parts: u32) {
-        let mut write = |part: u32| {
-            let tag = tag | Primitive::new().with_last_vertex(c.into()).with_part(part).into_bits();
-            self.primitives[self.primitives_used] = [u32::from(a) | u32::from(b) << 16, tag];
-            self.primitives_used += 1;
-        };
-        write(0);
-        if parts != 1 {
-            (1..4).for_each(write);
-        }
     }
 }

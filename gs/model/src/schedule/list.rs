@@ -113,6 +113,11 @@ impl List {
             || self.samples > limits.samples
     }
 
+    /// Whether there is enough work to repay a submission of its own.
+    pub fn is_worth_starting(&self) -> bool {
+        self.primitives >= 3072 || self.payload_bytes >= 3 << 19
+    }
+
     /// Whether the pool can take `words`, and the palettes that go with them.
     pub fn pool_has_room(&self, limits: &Limits, words: u32) -> bool {
         let used = self.pool - pool_start(self.sampling);

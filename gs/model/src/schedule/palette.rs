@@ -3,7 +3,7 @@
 use super::Scheduler;
 use super::list::List;
 use crate::clut::{GROUPS, Load, lookup_group};
-use crate::footprint::Lanes;
+use crate::footprint::{Lanes, PageSet};
 use crate::memory::Psm;
 use crate::reg::Tex0;
 use crate::trace::PassEnd;
@@ -20,7 +20,8 @@ pub struct Palette {
     ready: [u32; GROUPS],
     /// Which copy of the CLUT outlives a list.
     home: u32,
-    loaded: bool,
+    /// The list's last load, the pages that it read, and the generation at which it did.
+    loaded: Option<(Load, PageSet, u64)>,
     /// The last palette bound: its CSA, CPSM and size, its address and its level.
     bound: Option<([u32; 3], u32, u32)>,
 }
@@ -34,7 +35,7 @@ impl Default for Palette {
 impl Palette {
     fn at(home: u32) -> Self {
         let groups = std::array::from_fn(|g| home + g as u32 % 16 * 16 + g as u32 / 16 * HIGH);
-        Self { groups, ready: [0; GROUPS], home, loaded: false, bound: None }
+        Self { groups, ready: [0; GROUPS], home, loaded: None, bound: None }
     }
 
     pub fn home(&self) -> u32 {
@@ -61,7 +62,7 @@ impl Palette {
     /// Gathers the buffer into its other home, so that the list's palettes can be reused.
     pub fn save(&mut self, list: &mut List, staging: &mut [u32]) {
         self.bound = None;
-        if self.loaded {
+        if self.loaded.is_some() {
             let (home, level) = (self.home ^ CLUT_WORDS, self.ready.into_iter().max().unwrap_or(0));
             Self::compose(list, staging, (self.groups, 16), (home, level));
             *self = Self::at(home);
@@ -70,13 +71,27 @@ impl Palette {
 }
 
 impl<B: Backend> Scheduler<B> {
+    /// Whether a load would repeat the last one, from memory that has not changed since.
+    fn repeats(&self, load: &Load) -> bool {
+        self.palette.loaded.as_ref().is_some_and(|(last, pages, generation)| {
+            last == load
+                && self.segment.is_none()
+                && pages.and(&self.pass.written_pages().or(&self.drawing_pages())).is_empty()
+                && pages.into_iter().all(|page| self.pages.each[page].changed <= *generation)
+        })
+    }
+
     pub fn load_clut(&mut self, load: &Load) {
+        if self.repeats(load) {
+            return;
+        }
+        self.end_epoch();
         self.commit_upload();
         self.reserve(0);
         let destination = self.list.allocate_palette(load.entries);
         let [x, y] = [load.rect.x0, load.rect.y0].map(|at| at as u32);
         let mut ready = 0;
-        self.with_blocks(load.buffer, load.rect, |this, blocks| {
+        let pages = self.with_blocks(load.buffer, load.rect, |this, blocks| {
             if this.reads_open_pass(blocks, Lanes::ALL) {
                 this.close_pass(PassEnd::PaletteRead);
             }
@@ -93,6 +108,7 @@ impl<B: Backend> Scheduler<B> {
                 };
                 ready = ready.max(this.push_reader(operation));
             }
+            blocks.pages()
         });
         let palette = &mut self.palette;
         for (source, group) in load.groups() {
@@ -103,7 +119,7 @@ impl<B: Backend> Scheduler<B> {
                 (palette.groups[high], palette.ready[high]) = (address | HIGH, ready);
             }
         }
-        (palette.loaded, palette.bound) = (true, None);
+        (palette.loaded, palette.bound) = (Some((*load, pages, self.generation)), None);
     }
 
     /// The address of a texture's palette, an entry a word, and the level at which it is ready.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Scheduler;
 use crate::footprint::{Lanes, axis_blocks, place_blocks};
+use crate::gif::read_ahead;
 use crate::memory::{BLOCKS, Buffer, Rect};
 use crate::snapshot::Transfer;
 use crate::trace::PassEnd;
@@ -22,6 +23,16 @@ pub struct Segment {
 /// make. It is whole rows of pages, so that the cuts leave blocks whole.
 pub fn slice_pixels(width: u32) -> u32 {
     (((1 << 19) / width) & !127) * width
+}
+
+/// Copies a cache line at a time, which mapped device memory takes fastest, and reads ahead.
+fn copy_ahead(to: &mut [u8], from: &[u8]) {
+    let ((lines, rest), (from_lines, from_rest)) = (to.as_chunks_mut::<64>(), from.as_chunks());
+    for (line, from) in lines.iter_mut().zip(from_lines) {
+        read_ahead(from);
+        *line = *from;
+    }
+    rest.copy_from_slice(from_rest);
 }
 
 impl<B: Backend> Scheduler<B> {
@@ -55,7 +66,7 @@ impl<B: Backend> Scheduler<B> {
             let (taken, rest) = data.split_at(bytes.min(data.len()));
             let payload: &mut [u8] =
                 bytemuck::cast_slice_mut(&mut self.backend.staging()[PAYLOAD_AT as usize..]);
-            payload[self.list.payload_bytes as usize..][..taken.len()].copy_from_slice(taken);
+            copy_ahead(&mut payload[self.list.payload_bytes as usize..][..taken.len()], taken);
             self.list.payload_bytes += taken.len() as u32;
             first += taken.len() as u32 * 8 / bits;
             segment.pixels.end = first.min(transfer.pixels());

@@ -97,6 +97,9 @@ constants! {
     SHAPE_TRIANGLE = 2;
     SHAPE_SPRITE = 3;
 
+    /// The `Blend` that keeps Cs.
+    NO_BLENDING = 128;
+
     // Values of `Operation::kind`.
     OPERATION_PAGE = 0;
     OPERATION_CLUT_LOAD = 1;
@@ -137,9 +140,13 @@ words! {
         z_write: bool = 1,
         /// Z has 32 bits less eight times this.
         z_narrowing: u32 = 2,
-        a: u32 = 2, b: u32 = 2, c: u32 = 2, d: u32 = 2,
+        a: u32 = 2, b: u32 = 2, c: u32 = 2, __: u8 = 2,
         pabe: bool = 1, dthe: bool = 1, colclamp: bool = 1, fba: bool = 1,
         frame_24: bool = 1,
+    }
+    /// The blend as weights on Cs and Cd, in 128ths: each is a multiple of C plus a constant.
+    Blend {
+        source: u32 = 8, destination: u32 = 8, source_per_c: i32 = 8, destination_per_c: i32 = 8,
     }
     Constants { fix: u32 = 8, aref: u32 = 8, ta0: u32 = 8, ta1: u32 = 8, }
     Sampler {
@@ -176,7 +183,7 @@ records! {
         control,
         /// The bits of a 32-bit colour that are stored.
         frame_mask,
-        constants, extra,
+        constants, blend,
         sampling, wrap_u, wrap_v, lod,
         /// The word of device memory from which texture addresses count.
         origin,
@@ -188,6 +195,7 @@ records! {
         /// Inclusive, as x | y << 16.
         scissor_min, scissor_max,
         xyoffset, placement,
+        extra, padding0, padding1, padding2,
     }
     /// Where set-up bins a pass's primitives.
     Pass {
