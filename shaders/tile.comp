@@ -73,24 +73,27 @@ ivec2 clamp_to_line(uint primitive, ivec2 at) {
     return clamp(clamp(at, unsigned_pair(limits.z) + shift, unsigned_pair(limits.w) + shift), at - 32, at + 32);
 }
 
+uint depth_at(uvec3 whole, ivec3 part, ivec2 at) {
+    int fraction = part.x + part.y * at.x + part.z * at.y;
+    return whole.x + whole.y * uint(at.x) + whole.z * uint(at.y) + uint(fraction >> Z_FRACTION);
+}
+
 // Tests Z at the `samples` if `test`, writes it at those that pass if `write`, and returns them.
 uint depth_stage(uint primitive, uvec2 header, uint samples, bool test, bool write) {
     uvec3 whole = field(primitive, Z_WHOLE).xyz;
     ivec3 part = ivec3(field(primitive, Z_PART));
     uint most = ~0u >> (8u * control_z_narrowing(header.y));
     bool strictly = control_ztst(header.y) == ZTST_GREATER;
+    int moves = has(header.x, NATIVE) ? 0 : 1;
+    uint z[SAMPLES];
+    for (uint k = 0u; k < SAMPLES; k++) z[k] = depth_at(whole, part, position + moves * offsets[k]);
+    if (has(header.x, ALONG_LINE)) {
+        for (uint k = 0u; k < SAMPLES; k++) z[k] = depth_at(whole, part, clamp_to_line(primitive, position + moves * offsets[k]));
+    }
     for (uint k = 0u; k < SAMPLES; k++) {
-        if (!has(samples, 1u << k)) continue;
-        ivec2 at = position + (has(header.x, NATIVE) ? ivec2(0) : offsets[k]);
-        if (has(header.x, ALONG_LINE)) at = clamp_to_line(primitive, at);
-        int fraction = part.x + part.y * at.x + part.z * at.y;
-        uint z = min(whole.x + whole.y * uint(at.x) + whole.z * uint(at.y) + uint(fraction >> Z_FRACTION), most);
-        uint old = depths[slot(k)] & most;
-        if (test && (z < old || (strictly && z == old))) {
-            samples &= ~(1u << k);
-        } else if (write) {
-            write_depth(k, z, most);
-        }
+        uint new = min(z[k], most), old = depths[slot(k)] & most;
+        if (test && (new < old || (strictly && new == old))) samples &= ~(1u << k);
+        if (write && has(samples, 1u << k)) write_depth(k, new, most);
     }
     return samples;
 }
@@ -101,15 +104,17 @@ bool writes_z(uvec2 header) {
 
 // The samples that a primitive covers and that pass DATE and the depth test.
 uint visible_samples(uint primitive, uvec2 header) {
-    uint samples = coverage(primitive, header.x), control = header.y;
+    uint samples = ALL_SAMPLES, control = header.y;
     if (control_date(control)) {
         for (uint k = 0u; k < SAMPLES; k++) {
             if (colors[slot(k)] >= 0x80000000u != control_datm(control)) samples &= ~(1u << k);
         }
+        if (samples == 0u) return 0u;
     }
+    samples &= coverage(primitive, header.x);
     bool test = control_ztst(control) != ZTST_ALWAYS;
     bool write = writes_z(header) && control_atst(control) == ATST_ALWAYS;
-    return test || write ? depth_stage(primitive, header, samples, test, write) : samples;
+    return (test || write) && samples != 0u ? depth_stage(primitive, header, samples, test, write) : samples;
 }
 
 // min(127, 128 - 128 * distance), the distance being in pixels from the line or edge.
