@@ -3,19 +3,21 @@
 //! `TESSERA_CASES=clut,fog` keeps the cases whose names contain one of the words.
 
 use std::collections::HashMap;
-use std::fmt::Write;
+use std::fmt::Debug;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 use tessera_cli::image::{Difference, Image};
-use tessera_dump::{Player, Step};
+use tessera_dump::{Player, Step, Target};
 use tessera_model::crtc::Circuit;
 use tessera_model::memory::{self, Buffer, Psm};
 use tessera_model::packet::Packet;
 use tessera_model::reg::{self, *};
 use tessera_tests::corpus;
 use tessera_tests::gpu::{assert_valid, gs};
+use tessera_tests::random::{Judge, Renderer, first_difference, options_at};
+use tessera_tests::reference::Reference;
 use tessera_vulkan::Gs;
 
 type Row = HashMap<String, String>;
@@ -47,43 +49,35 @@ fn hex_sha256(bytes: &[u8]) -> String {
 }
 
 /// Plays a dump without scanout, and returns the bytes that it read back.
-fn play(gs: &mut Gs, path: &Path) -> Vec<u8> {
+fn play(gs: &mut impl Target<Error: Debug>, path: &Path) -> Vec<u8> {
     Player::open(path).unwrap().play_to_end(gs).unwrap()
 }
 
-/// The first words that differ, each with its place in a CT32 page.
-fn first_differences(ours: &[u32], expected: &[u32]) -> String {
-    let page = Buffer::new(0, 1, Psm::Ct32);
-    let pixels = (0..32).flat_map(|y| (0..64).map(move |x| (page.locate(x, y).0, (x, y))));
-    let places: HashMap<_, _> = pixels.collect();
-    let differing: Vec<_> = (0..ours.len()).filter(|&word| ours[word] != expected[word]).collect();
-    let mut pages: Vec<_> = differing.iter().map(|word| word / places.len()).collect();
-    pages.dedup();
-    let mut report = format!("{} words differ in {} pages", differing.len(), pages.len());
-    for &word in differing.iter().take(6) {
-        let (page, (x, y)) = (word / places.len(), places[&(word % places.len())]);
-        let (ours, expected) = (ours[word], expected[word]);
-        let place = format!("byte {:06X} (page {page}, CT32 pixel {x},{y})", word * 4);
-        write!(report, "\n    {place} is {ours:08X}, not {expected:08X}").unwrap();
-    }
-    report
-}
-
-fn conformance(ssaa: u32) {
+/// Checks every case. `run` plays a dump, and returns what it read back and local memory.
+fn conformance_of(mut run: impl FnMut(&Path) -> (Vec<u8>, Vec<u32>)) {
     let Some((folder, rows)) = table("conformance/index.tsv") else { return };
     assert_eq!(rows.len(), 92);
-    let mut gs = gs(ssaa);
     check_each(&rows, |row| {
-        let fifo = play(&mut gs, &folder.join(format!("{}.gs.zst", row["name"])));
-        let ours = gs.memory().unwrap();
-        if hex_sha256(bytemuck::cast_slice(ours)) != row["vram_sha256"] {
+        let (fifo, ours) = run(&folder.join(format!("{}.gs.zst", row["name"])));
+        if hex_sha256(bytemuck::cast_slice(&ours)) != row["vram_sha256"] {
             let file = fs::File::open(folder.join(format!("{}.vram.zst", row["name"]))).unwrap();
             let expected = bytemuck::pod_collect_to_vec(&zstd::decode_all(file).unwrap());
-            return Err(first_differences(ours, &expected));
+            return first_difference(&ours, &expected).and(Err("the hash differs".into()));
         }
         let read = if fifo.is_empty() { "-".into() } else { hex_sha256(&fifo) };
         if read == row["readback_sha256"] { Ok(()) } else { Err("the readback differs".into()) }
     });
+}
+
+fn conformance(ssaa: u32) {
+    let mut gs = gs(ssaa);
+    conformance_of(|path| (play(&mut gs, path), gs.memory().unwrap().to_vec()));
+}
+
+#[test]
+fn conformance_of_the_reference() {
+    let mut reference = Reference::default();
+    conformance_of(|path| (play(&mut reference, path), reference.planes()[0].clone()));
 }
 
 #[test]
@@ -176,10 +170,32 @@ fn games_see_the_same_at_every_rate() {
             let fifo = play(&mut gs, &folder.join(&row["dump"]));
             (ssaa, gs.memory().unwrap().to_vec(), fifo)
         });
-        others.iter().try_for_each(|(ssaa, memory, fifo)| match *memory == native.1 {
-            false => Err(format!("at {ssaa}x {}", first_differences(memory, &native.1))),
-            true if *fifo != native.2 => Err(format!("at {ssaa}x the readback differs")),
-            true => Ok(()),
+        others.iter().try_for_each(|(ssaa, memory, fifo)| {
+            first_difference(memory, &native.1).map_err(|why| format!("at {ssaa}x {why}"))?;
+            if *fifo == native.2 { Ok(()) } else { Err(format!("at {ssaa}x the readback differs")) }
         })
     });
+}
+
+#[test]
+#[ignore = "the reference renderer takes minutes over whole scenes"]
+fn scenes_match_the_reference() {
+    let Some((folder, rows)) = table("dumps/index.tsv") else { return };
+    let mut judge = Judge::new(gs(1));
+    check_each(&rows, |row| {
+        let path = folder.join(&row["dump"]);
+        [(4, 1), (4, 2)].into_iter().try_for_each(|rate| {
+            play_frames(&mut judge.gs, &path, rate);
+            play_frames(&mut judge.reference, &path, rate);
+            judge.compare_planes().map_err(|difference| format!("at {rate:?}, {difference}"))
+        })
+    });
+}
+
+fn play_frames(renderer: &mut impl Renderer, path: &Path, rate: (u32, u32)) {
+    renderer.configure(&options_at(rate));
+    let mut player = Player::open(path).unwrap();
+    while player.next_frame(renderer).unwrap() == Step::Frame {
+        renderer.end_frame();
+    }
 }

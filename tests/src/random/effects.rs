@@ -5,6 +5,7 @@ use tessera_model::memory::Psm::{self, *};
 use tessera_model::reg::Topology::*;
 use tessera_model::reg::{self, Clamp, Prim, Test, wrap};
 
+use super::Feature::Large;
 use super::generator::{DEPTH, Generator, PICTURES};
 use super::wire::Corner;
 
@@ -34,12 +35,14 @@ impl Generator {
     fn sample_from(&mut self, buffer: Buffer, linear: bool) {
         self.set_filters(linear);
         self.set_wrapping(15);
-        let [tw, th] = [0; 2].map(|_| self.pick(&[7, 7, 7, 6, 10]));
+        let [tw, th] =
+            [0; 2].map(|_| if self.has(Large) { 10 } else { self.pick(&[7, 7, 7, 6, 10]) });
         let tex0 = self.tex0(buffer.psm).with_tbp0(buffer.bp).with_tbw(buffer.bw);
         self.write_own(reg::TEX0_1, tex0.with_tw(tw).with_th(th));
     }
 
     fn place(&mut self, largest: i32) -> ([f32; 2], [f32; 2]) {
+        let largest = if self.uses(Large, 50) { 4 * largest } else { largest };
         let fraction = self.pick(&[0.0, 0.0, 0.0, -0.5, 0.3125]);
         let from = self.size.map(|size| self.random.i32(0..size * 3 / 4) as f32 + fraction);
         (from, [0; 2].map(|_| self.random.i32(1..=largest) as f32))
@@ -139,7 +142,7 @@ impl Generator {
         self.write_own(reg::TEST_1, Test::new());
         self.sample_from(view, false);
         let (rows, half) = (self.random.i32(2..24), self.pick(&[0.0, 8.0]));
-        let columns = (0..self.size[0] / 16).map(|column| 16.0 * column as f32);
+        let columns = (0..self.size[0].min(256) / 16).map(|column| 16.0 * column as f32);
         let patches: Vec<_> = if as_halves {
             let strip =
                 |x| Patch::shifted([x + half, 0.0], [8.0, rows as f32], [8.5 - 2.0 * half, 0.5]);

@@ -11,9 +11,6 @@ use tessera_model::reg::{self, Prim};
 use super::Feature::{self, *};
 use super::{RATES, Step, options_at};
 
-/// Pages from one of a stream's buffers to the next.
-const SLOT_PAGES: u32 = 8;
-
 /// The slots that hold pictures, Z and uploaded art. Palettes follow the art.
 pub const PICTURES: Range<u32> = 0..3;
 pub const DEPTH: Range<u32> = 3..4;
@@ -31,6 +28,8 @@ pub struct Generator {
     pub size: [i32; 2],
     pub width: u32,
     first_page: u32,
+    /// Pages from one of the stream's buffers to the next.
+    slot_pages: u32,
     /// Blocks at which palettes lie.
     pub palettes: [u32; 3],
     pub packet: Packet,
@@ -41,12 +40,18 @@ pub struct Generator {
 
 impl Generator {
     pub fn new(mut random: Rng, features: Vec<Feature>) -> Self {
-        let size = [random.i32(24..=100), random.i32(16..=70)];
+        let mut size = [random.i32(24..=100), random.i32(16..=70)];
+        if features.contains(&Large) {
+            size = [[320, 224], [640, 100], [2048, 24], [24, 2048]][random.usize(..4)];
+        }
+        let width = (size[0] as u32).div_ceil(64).max(random.u32(1..=2));
+        let slot_pages = (width * (size[1] as u32).div_ceil(32)).clamp(8, 64);
         let wraps = features.contains(&Wrapping);
         let first_page = if wraps { 511 - random.u32(..48) } else { random.u32(..440) };
-        let palettes = [0; 3].map(|_| 32 * (first_page + ANY.end * SLOT_PAGES) + random.u32(..48));
+        let palettes = [0; 3].map(|_| 32 * (first_page + ANY.end * slot_pages) + random.u32(..48));
         Self {
-            width: (size[0] as u32).div_ceil(64).max(random.u32(1..=2)),
+            width,
+            slot_pages,
             random,
             features,
             registers: Registers::default(),
@@ -79,8 +84,8 @@ impl Generator {
 
     /// The first page of one of `slots`.
     pub fn page(&mut self, slots: Range<u32>) -> u32 {
-        let shift = if self.uses(Wrapping, 50) { self.random.u32(..SLOT_PAGES) } else { 0 };
-        (self.first_page + SLOT_PAGES * self.random.u32(slots) + shift) % PAGES as u32
+        let shift = if self.uses(Wrapping, 50) { self.random.u32(..self.slot_pages) } else { 0 };
+        (self.first_page + self.slot_pages * self.random.u32(slots) + shift) % PAGES as u32
     }
 
     /// The first block of one of `slots`, or a block near it.
@@ -152,6 +157,9 @@ impl Generator {
             self.set_pixel_state();
             self.set_texture();
         }
+        // Now and then a frame is long enough to fill the arenas at their real sizes.
+        let long = self.features.len() > 1 && !self.has(Large) && !self.has(Crowds);
+        let long = long && self.chance(3);
         let weight = |feature: Feature, with: usize, without: usize| {
             if self.has(feature) { with } else { without }
         };
@@ -163,12 +171,21 @@ impl Generator {
             (weight(Palettes, 10, 0), Self::change_palette),
             (1, Self::switch_context),
             (1, Self::flush_texture),
-            (weight(Options, 2, 0) + weight(Crowds, 0, 1), Self::vsync),
-            (weight(Uploads, 12, 1) + weight(Wrapping, 2, 0) + weight(Gif, 2, 0), Self::upload),
+            (if long { 0 } else { weight(Options, 3, 1) }, Self::vsync),
+            (
+                weight(Uploads, 12, 1)
+                    + weight(Large, 2, 0)
+                    + weight(Wrapping, 2, 0)
+                    + weight(Gif, 2, 0),
+                Self::upload,
+            ),
             (weight(Uploads, 2, 0), Self::upload_more),
-            (weight(Copies, 12, 0) + weight(Wrapping, 2, 0), Self::copy),
-            (weight(Readback, 8, 0) + weight(Wrapping, 1, 0), Self::read_back),
-            (weight(RenderToTexture, 12, 0), Self::blit),
+            (weight(Copies, 12, 0) + weight(Large, 3, 0) + weight(Wrapping, 2, 0), Self::copy),
+            (
+                if long { 0 } else { weight(Readback, 8, 0) + weight(Wrapping, 1, 0) },
+                Self::read_back,
+            ),
+            (weight(RenderToTexture, 12, 0) + weight(Large, 3, 0), Self::blit),
             (weight(Feedback, 10, 0), Self::feed_back),
             (weight(Shuffles, 8, 0), Self::shuffle),
             (weight(Crowds, 2, 0), Self::crowd),
@@ -176,7 +193,7 @@ impl Generator {
         ];
         let deck: Vec<_> = actions.iter().flat_map(|&(n, action)| vec![action; n]).collect();
         self.clear();
-        for _ in 0..self.random.u32(25..60) {
+        for _ in 0..if long { 2000 } else { self.random.u32(25..60) } {
             self.pick(&deck)(&mut self);
             if self.chance(30) {
                 self.send();

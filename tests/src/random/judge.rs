@@ -13,7 +13,7 @@ use super::{NOISE, Step, Stream};
 use crate::reference::Reference;
 
 /// A renderer that takes [`Step`]s.
-pub trait Player: Target<Error: Debug> {
+pub trait Renderer: Target<Error: Debug> {
     fn configure(&mut self, options: &Options);
 
     fn end_frame(&mut self);
@@ -45,7 +45,7 @@ pub trait Player: Target<Error: Debug> {
     }
 }
 
-impl Player for Reference {
+impl Renderer for Reference {
     fn configure(&mut self, options: &Options) {
         let (no_mipmaps, no_dither) = (options.no_mipmaps(), options.no_dither());
         self.configure(Settings { sampling: options.sampling(), no_mipmaps, no_dither });
@@ -56,14 +56,16 @@ impl Player for Reference {
     }
 }
 
-impl Player for Gs {
+impl Renderer for Gs {
     fn configure(&mut self, options: &Options) {
         self.set_options(options).unwrap();
         assert_eq!(self.sampling(), options.sampling(), "the GPU is short of memory");
     }
 
-    /// Scanout has tests of its own, and would take most of the time here.
+    /// Stops short of scanout, which has tests of its own and would take most of the time here.
     fn end_frame(&mut self) {
+        let shown = *self.snapshot().registers.context();
+        self.machine_mut().prepare_display(shown.frame_buffer(), shown.scissor_rect());
         self.machine_mut().flush();
     }
 }

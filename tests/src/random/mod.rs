@@ -20,7 +20,7 @@ use tessera_model::privileged::Privileged;
 use tessera_model::work::Limits;
 
 use self::generator::Generator;
-pub use self::judge::{Judge, Player, first_difference};
+pub use self::judge::{Judge, Renderer, first_difference};
 
 /// What a stream dwells on. Every stream also draws plain primitives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,10 +55,12 @@ pub enum Feature {
     Options,
     /// Registers of random bits.
     Garbage,
+    /// Buffers, textures and transfers of a game's size, and as wide or tall as any can be.
+    Large,
 }
 
 impl Feature {
-    pub const ALL: [Self; 20] = {
+    pub const ALL: [Self; 21] = {
         use Feature::*;
         [
             Slopes,
@@ -81,6 +83,7 @@ impl Feature {
             Crowds,
             Options,
             Garbage,
+            Large,
         ]
     };
 }
@@ -157,7 +160,9 @@ impl Stream {
             None => {
                 let share = random.u32(20..80);
                 let wanted = |feature: &Feature| match feature {
-                    Feature::Crowds | Feature::Options | Feature::Garbage => random.u32(..8) == 0,
+                    Feature::Crowds | Feature::Options | Feature::Garbage | Feature::Large => {
+                        random.u32(..8) == 0
+                    }
                     _ => random.u32(..100) < share,
                 };
                 Feature::ALL.into_iter().filter(wanted).collect()

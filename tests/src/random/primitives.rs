@@ -132,6 +132,7 @@ impl Generator {
         let prim = self.prim();
         self.begin(prim);
         let huge = if self.has(Slopes) || self.has(Aa1) { 2500 } else { 50 };
+        let huge = if self.has(Large) { 150 } else { huge };
         let style = self.style(&[1, 4, 4, 10, 10, 10, 10, 25, 25, huge]);
         let vertices = prim.prim().vertices();
         let count = vertices * self.random.usize(1..=if style.radius > 200 { 2 } else { 5 });

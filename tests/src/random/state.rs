@@ -34,7 +34,10 @@ impl Generator {
         let [[x0, x1], [y0, y1]] =
             self.size.map(|size| size as u32).map(|size| match self.chance(75) {
                 true => [0, size - 1],
-                false => [self.random.u32(..size / 2), self.random.u32(size / 2 - 2..size + 20)],
+                false => [
+                    self.random.u32(..size / 2),
+                    self.random.u32(size / 2 - 2..size + 20).min(2047),
+                ],
             });
         self.write_own(
             SCISSOR_1,
@@ -154,7 +157,7 @@ impl Generator {
         let [tw, th] =
             [0; 2].map(|_| match self.uses(Textures, 15) || self.uses(StqExtremes, 15) {
                 true => self.random.u32(..16),
-                false => self.random.u32(3..8),
+                false => self.random.u32(3..if self.has(Large) { 11 } else { 8 }),
             });
         let tbw = if self.uses(Textures, 30) { self.random.u32(..8) } else { self.width };
         let tbp0 = self.block(if anywhere { ANY } else { ART });

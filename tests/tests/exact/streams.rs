@@ -39,7 +39,7 @@ fn campaign<R>(
             let verdict = check(&mut rig, &Stream::new(seed));
             played.fetch_add(1, Relaxed);
             let mut failures = failures.lock().unwrap();
-            failures.extend(verdict.err());
+            failures.extend(verdict.err().inspect(|failure| println!("{failure}")));
             if failures.len() >= MOST_FAILURES {
                 return;
             }
@@ -48,7 +48,7 @@ fn campaign<R>(
     let threads = setting("TESSERA_THREADS", 1);
     thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(work)));
     let (failures, played) = (failures.into_inner().unwrap(), played.into_inner());
-    assert!(failures.is_empty(), "{}\n{} of {played} failed", failures.join("\n"), failures.len());
+    assert!(failures.is_empty(), "{} of {played} streams failed", failures.len());
     assert_valid();
     println!("{played} streams from seed {first} passed");
 }
