@@ -30,6 +30,8 @@ pub struct Executor {
     primitives: Buffer,
     scratch: Buffer,
     host: Buffer,
+    /// Made when a plane is first read.
+    plane: Option<Buffer>,
     /// One for each submission in flight.
     staging: Vec<(Buffer, DescriptorSet)>,
     /// Where lists are copied to be read, when staging memory is across a bus.
@@ -78,6 +80,7 @@ impl Executor {
             )?,
             scratch: buffer("palettes and bins", BufferKind::Device, SCRATCH_WORDS)?,
             host: buffer("the host's copy", BufferKind::Download, HOST_WORDS as u32)?,
+            plane: None,
             resident: resident.transpose()?,
             staging,
             pipelines,
@@ -134,11 +137,13 @@ impl Executor {
 
     /// One sample's plane, as the submissions so far leave it.
     pub fn read_plane(&mut self, sample: usize) -> Result<Vec<u32>> {
-        let plane = Buffer::new(self.commands.device(), "a plane", BufferKind::Download, BYTES)?;
+        let new = || Buffer::new(self.commands.device(), "a plane", BufferKind::Download, BYTES);
+        let plane = self.plane.take().map_or_else(new, Ok)?;
+        let plane = self.plane.insert(plane);
         let first = (sample as u32).min(self.sampling.samples() - 1) * WORDS as u32;
         self.commands.begin()?;
         self.commands.barrier_between(Access::COMPUTE | Access::TRANSFER, Access::TRANSFER);
-        self.commands.copy(&self.memory, &plane, &[region(first, 0, WORDS as u32)]);
+        self.commands.copy(&self.memory, plane, &[region(first, 0, WORDS as u32)]);
         self.commands.barrier_between(Access::TRANSFER, Access::HOST);
         self.commands.wait_all()?;
         Ok(plane.mapped().to_vec())

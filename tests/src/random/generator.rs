@@ -17,6 +17,8 @@ pub const DEPTH: Range<u32> = 3..4;
 pub const ART: Range<u32> = 4..6;
 pub const ANY: Range<u32> = 0..6;
 
+type Action = fn(&mut Generator);
+
 pub struct Generator {
     pub random: Rng,
     features: Vec<Feature>,
@@ -163,7 +165,7 @@ impl Generator {
         let weight = |feature: Feature, with: usize, without: usize| {
             if self.has(feature) { with } else { without }
         };
-        let actions: [(usize, fn(&mut Self)); 17] = [
+        let actions: [(usize, Action); 17] = [
             (12, Self::draw),
             (weight(Aliasing, 4, 2), Self::set_target),
             (weight(Pixels, 8, 3), Self::set_pixel_state),

@@ -95,6 +95,11 @@ pub const ROUND: u64 = 32;
 pub const RATES: [(u32, u32); 9] =
     [(1, 1), (4, 1), (4, 2), (2, 1), (16, 4), (8, 1), (16, 2), (8, 2), (16, 1)];
 
+/// The rate at which a seed's stream starts.
+pub fn rate_of(seed: u64) -> (u32, u32) {
+    RATES[(seed / ROUND) as usize % RATES.len()]
+}
+
 /// The options for a pair of [`RATES`].
 pub fn options_at((samples, scale): (u32, u32)) -> Options {
     let options = Options::default().with("ssaa", &format!("{samples}x"));
@@ -168,7 +173,7 @@ impl Stream {
                 Feature::ALL.into_iter().filter(wanted).collect()
             }
         };
-        let mut options = options_at(RATES[(seed / ROUND) as usize % RATES.len()]);
+        let mut options = options_at(rate_of(seed));
         if random.u32(..5) == 0 {
             options.set("shading", "every_sample").expect("a listed value");
         }

@@ -33,9 +33,9 @@ impl Generator {
             0 => [self.random.u32(..2), self.random.u32(..2)],
             1 if self.has(Wrapping) => self.pick(&[[2100, 2], [2, 2100]]),
             2 if self.has(Large) => [1100, 500],
-            ..25 if self.has(Large) => self.size.map(|size| self.random.u32(1..=size as u32)),
-            ..30 => [0; 2].map(|_| self.pick(&[8, 16, 32, 64])),
-            ..50 => [0; 2].map(|_| self.random.u32(1..10)),
+            _ if self.uses(Large, 25) => self.size.map(|size| self.random.u32(1..=size as u32)),
+            1..30 => [0; 2].map(|_| self.pick(&[8, 16, 32, 64])),
+            30..50 => [0; 2].map(|_| self.random.u32(1..10)),
             _ => [self.random.u32(1..140), self.random.u32(1..50)],
         }
     }

@@ -6,6 +6,8 @@ const BLOCK: usize = BLOCK_WORDS as usize;
 
 pub struct Memory {
     planes: Vec<Vec<u32>>,
+    /// Planes of a higher rate, kept because fresh memory is slow to get.
+    spare: Vec<Vec<u32>>,
     /// The blocks drawn to in this epoch, and each one's earlier contents in every plane.
     blocks: Vec<usize>,
     earlier: Vec<u32>,
@@ -16,7 +18,7 @@ pub struct Memory {
 impl Default for Memory {
     fn default() -> Self {
         let (planes, places) = (vec![vec![0; WORDS]], vec![None; BLOCKS as usize]);
-        Self { planes, blocks: Vec::new(), earlier: Vec::new(), places }
+        Self { planes, spare: Vec::new(), blocks: Vec::new(), earlier: Vec::new(), places }
     }
 }
 
@@ -31,9 +33,12 @@ impl Memory {
     }
 
     pub fn set_samples(&mut self, samples: usize) {
-        let native = self.planes[0].clone();
-        self.planes.resize_with(samples, || vec![0; WORDS]);
-        self.replace(&native);
+        self.spare.extend(self.planes.drain(1..));
+        while self.planes.len() < samples {
+            let mut plane = self.spare.pop().unwrap_or_default();
+            plane.clone_from(&self.planes[0]);
+            self.planes.push(plane);
+        }
     }
 
     pub fn replace(&mut self, words: &[u32]) {

@@ -1,10 +1,9 @@
 //! Random streams. `TESSERA_STREAMS` sets how many each test plays, `TESSERA_SEED` the first seed
 //! and `TESSERA_THREADS` the number of renderers.
 
-use std::ops::Range;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
+use std::time::Instant;
 
 use fastrand::Rng;
 use tessera_tests::gpu::{assert_valid, gs};
@@ -19,43 +18,45 @@ fn setting(name: &str, default: u64) -> u64 {
     value.map_or(default, |value| value.parse().unwrap_or_else(|_| panic!("{name} is no number")))
 }
 
-/// Runs `check` on the streams of `seeds` and `stride`, unless the environment names others. Each
-/// thread has a `rig` of its own and takes a round at a time, since a new rate takes new memory.
+/// Runs `check` on the streams of the `quick` seeds, unless the environment names others. Each
+/// thread has a `rig` of its own.
 fn campaign<R>(
-    (seeds, stride): (Range<u64>, u64),
+    quick: impl Iterator<Item = u64>,
     rig: impl Fn() -> R + Sync,
     check: impl Fn(&mut R, &Stream) -> Result<(), String> + Sync,
 ) {
-    let (first, count) = (setting("TESSERA_SEED", seeds.start), setting("TESSERA_STREAMS", 0));
-    let (end, stride) =
-        if count == 0 { (first + seeds.end - seeds.start, stride) } else { (first + count, 1) };
-    let (next, played, failures) =
-        (AtomicU64::new(first), AtomicU64::new(0), Mutex::new(Vec::new()));
+    let first = setting("TESSERA_SEED", 0);
+    let mut seeds: Vec<_> = match setting("TESSERA_STREAMS", 0) {
+        0 => quick.map(|seed| first + seed).collect(),
+        count => (first..first + count).collect(),
+    };
+    // A new rate takes new memory.
+    seeds.sort_by_key(|&seed| rate_of(seed));
+    let (next, failures, start) = (AtomicUsize::new(0), AtomicUsize::new(0), Instant::now());
     let work = || {
         let mut rig = rig();
-        let starts = std::iter::repeat_with(|| next.fetch_add(ROUND, Relaxed));
-        let seeds = starts.flat_map(|start| start..start + ROUND).take_while(|&seed| seed < end);
-        for seed in seeds.filter(|seed| seed % stride == 0) {
-            let verdict = check(&mut rig, &Stream::new(seed));
-            played.fetch_add(1, Relaxed);
-            let mut failures = failures.lock().unwrap();
-            failures.extend(verdict.err().inspect(|failure| println!("{failure}")));
-            if failures.len() >= MOST_FAILURES {
-                return;
+        while failures.load(Relaxed) < MOST_FAILURES {
+            let number = next.fetch_add(1, Relaxed);
+            let Some(&seed) = seeds.get(number) else { return };
+            if let Err(failure) = check(&mut rig, &Stream::new(seed)) {
+                println!("{failure}");
+                failures.fetch_add(1, Relaxed);
+            }
+            if (number + 1) % 250 == 0 {
+                println!("{} of {} streams in {:.0?}", number + 1, seeds.len(), start.elapsed());
             }
         }
     };
     let threads = setting("TESSERA_THREADS", 1);
     thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(work)));
-    let (failures, played) = (failures.into_inner().unwrap(), played.into_inner());
-    assert!(failures.is_empty(), "{} of {played} streams failed", failures.len());
+    assert_eq!(failures.into_inner(), 0, "streams failed");
     assert_valid();
-    println!("{played} streams from seed {first} passed");
+    println!("{} streams from seed {first} passed", seeds.len());
 }
 
 #[test]
 fn the_gpu_matches_the_reference() {
-    campaign((0..ROUND * RATES.len() as u64, 1), || Judge::new(gs(1)), Judge::check);
+    campaign(0..ROUND * RATES.len() as u64, || Judge::new(gs(1)), Judge::check);
 }
 
 /// What the game can see of a stream: its readback and local memory.
@@ -72,7 +73,7 @@ fn same(actual: &(Vec<u8>, Vec<u32>), expected: &(Vec<u8>, Vec<u32>)) -> Result<
 #[test]
 fn a_state_saved_at_any_quadword_continues_alike() {
     let rig = || (gs(1), gs(1), vec![0; Gs::STATE_BYTES]);
-    campaign((0..2 * ROUND, 1), rig, |(saver, loader, state), stream| {
+    campaign(0..2 * ROUND, rig, |(saver, loader, state), stream| {
         saver.start(&stream.options);
         let expected = outcome(saver, Vec::new(), &stream.steps);
         let quadword = Rng::with_seed(stream.seed).usize(..=stream.quadwords());
@@ -95,7 +96,7 @@ fn a_state_saved_at_any_quadword_continues_alike() {
 #[test]
 fn no_rate_or_scale_changes_local_memory() {
     campaign(
-        (0..5 * ROUND, 29),
+        (0..6).map(|round| round * ROUND + ROUND - 1),
         || gs(1),
         |gs, stream| {
             let outcomes = RATES.map(|rate| {

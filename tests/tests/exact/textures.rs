@@ -57,12 +57,17 @@ fn jak_3_gradients_hold_across_a_huge_triangle() {
 }
 
 #[test]
-fn manhunt_stq_is_floored_under_the_largest_exponent() {
+fn manhunt_s_is_floored_under_its_largest_exponent() {
     let mut bench = ramp();
-    bench.write(TEX0_1, decal(TEXTURE).with_th(0));
-    assert_eq!(projected(&mut bench, [7.9 / 128.0, 0.0, 1.0]), 7);
-    // A T of 2^9 makes the unit 2^-5, which is four texels.
-    assert_eq!(projected(&mut bench, [7.9 / 128.0, 512.0, 1.0]), 4);
+    // An S of 2^9 at the far corner makes the unit 2^-5, which is four texels.
+    let first_texels = [1.0f32, 512.0].map(|far| {
+        bench.write(PRIM, SPRITE.with_tme(true));
+        for (s, position) in [(7.9 / 128.0, [0.0; 2]), (far, [1.0; 2])] {
+            bench.write(ST, St::new().with_s(s.to_bits())).vertex(position);
+        }
+        bench.pixel(FRAME, 0, 0)
+    });
+    assert_eq!(first_texels, [7, 4]);
 }
 
 #[test]
