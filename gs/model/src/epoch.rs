@@ -58,10 +58,12 @@ fn reads_own_pixel(pipeline: &Pipeline, vertices: &[Vertex; 3], pixels: Rect) ->
     }
     let within = if texture.extent.linear { 8..9 } else { 0..16 };
     let coordinates = texture.mapping.at_vertices(vertices);
-    let on_itself = vertices.iter().zip(coordinates).all(|(vertex, uv)| {
-        (0..2).all(|i| within.contains(&(uv[i] - (vertex.position()[i] - pipeline.offset[i]))))
-    });
-    on_itself && texture.extent.is_identity_over(pixels)
+    let on_itself = |v: usize, i: usize| {
+        within.contains(&(coordinates[v][i] - (vertices[v].position()[i] - pipeline.offset[i])))
+    };
+    (on_itself(0, 0) & on_itself(0, 1))
+        && (on_itself(1, 0) & on_itself(1, 1) & on_itself(2, 0) & on_itself(2, 1))
+        && texture.extent.is_identity_over(pixels)
 }
 
 /// What an epoch has drawn so far.

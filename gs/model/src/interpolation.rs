@@ -20,7 +20,11 @@ fn divide(numerator: i64, divisor: u32, fraction: u32, round_up: bool) -> i64 {
 }
 
 /// `numerator / divisor` with `fraction` bits, truncated. A quotient that fits is exact.
+#[inline]
 pub fn gradient(numerator: i64, divisor: u32, fraction: u32) -> i64 {
+    if numerator == i64::from(divisor) {
+        return 1 << fraction;
+    }
     divide(numerator, divisor, fraction, !divisor.is_power_of_two())
 }
 
@@ -115,6 +119,7 @@ impl Mapping {
         [axis(0), axis(1)]
     }
 
+    #[inline]
     fn sprite_range(&self, vertices: &[Vertex; 3]) -> [[i32; 2]; 2] {
         let (attributes, sizes) = if self.fst {
             let ([u0, v0], [u1, v1]) = (vertices[0].texel(), vertices[2].texel());

@@ -179,17 +179,17 @@ impl Extent {
     }
 
     /// Whether wrapping leaves every texel of `rect` where it is.
+    #[inline]
     pub fn is_identity_over(&self, rect: Rect) -> bool {
-        [(0, rect.x0, rect.x1 - 1), (1, rect.y0, rect.y1 - 1)].into_iter().all(
-            |(axis, low, high)| {
-                let wrap = Wrap::from_bits(self.wrap[axis]);
-                let (a, b) = (wrap.a() as i32, wrap.b() as i32);
-                if wrap.clamp() {
-                    a <= low && high <= b
-                } else {
-                    b == 0 && a & (a + 1) == 0 && high <= a
-                }
-            },
-        )
+        let keeps = |axis: usize, low: i32, high: i32| {
+            let wrap = Wrap::from_bits(self.wrap[axis]);
+            let (a, b) = (wrap.a() as i32, wrap.b() as i32);
+            if wrap.clamp() {
+                a <= low && high <= b
+            } else {
+                b == 0 && a & (a + 1) == 0 && high <= a
+            }
+        };
+        keeps(0, rect.x0, rect.x1 - 1) && keeps(1, rect.y0, rect.y1 - 1)
     }
 }

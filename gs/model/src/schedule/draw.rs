@@ -127,6 +127,7 @@ impl<B: Backend> Scheduler<B> {
     }
 
     /// Holds one primitive, whatever the draw would choose for itself.
+    #[inline]
     pub fn draw_one(&mut self, registers: &Registers, vertices: &[Vertex; 3]) {
         if self.open(registers) == Mode::Ignored {
             return;
