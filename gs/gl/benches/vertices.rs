@@ -75,7 +75,7 @@ fn main() {
         ("With mipmaps", "TexParameter TEXTURE_2D TEXTURE_MIN_FILTER LINEAR_MIPMAP_LINEAR"),
         (
             "With a positional light and a spot",
-            "Enable LIGHT1; Light LIGHT1 POSITION 0 0 2 1; Light LIGHT1 DIFFUSE 1 0 0; \
+            "Enable LIGHT1; Light LIGHT1 POSITION 0 0 2 1; Light LIGHT1 SPECULAR 1 0 0; \
              Enable LIGHT2; Light LIGHT2 POSITION 0 1 3 1; Light LIGHT2 SPOT_CUTOFF 40",
         ),
     ] {

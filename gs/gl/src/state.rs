@@ -19,6 +19,14 @@ impl Enabled {
         self.0 >> capability as u32 & 1 != 0
     }
 
+    /// The numbers of the lights that are on, which are the first eight capabilities.
+    #[inline(always)]
+    pub fn lights(self) -> impl Iterator<Item = usize> {
+        let rest =
+            std::iter::successors(Some(self.0 as u8), |bits| Some(bits & bits.wrapping_sub(1)));
+        rest.take_while(|&bits| bits != 0).map(|bits| bits.trailing_zeros() as usize)
+    }
+
     pub fn set(&mut self, capability: Capability, on: bool) {
         self.0 = self.0 & !(1 << capability as u32) | u32::from(on) << capability as u32;
     }

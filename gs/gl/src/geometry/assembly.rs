@@ -17,7 +17,11 @@ const KEPT: usize = 4;
 
 pub struct Assembly {
     primitive: Primitive,
+    /// Room for a batch after the vertices that are kept; `len` are in use.
     vertices: Vec<Vertex>,
+    len: usize,
+    /// Whether a texture unit beyond the first is on.
+    multitextured: bool,
     /// How many of `vertices` have been shaded and assembled.
     done: usize,
     /// Vertices assembled since `Begin`.
@@ -29,15 +33,23 @@ pub struct Assembly {
 
 impl Default for Assembly {
     fn default() -> Self {
-        let (vertices, outline) = Default::default();
-        Self { primitive: Primitive::Points, vertices, done: 0, count: 0, serial: 0, outline }
+        Self {
+            primitive: Primitive::Points,
+            vertices: vec![Vertex::default(); concave::MAX_VERTICES + 1 + BATCH],
+            len: 0,
+            multitextured: false,
+            done: 0,
+            count: 0,
+            serial: 0,
+            outline: Vec::new(),
+        }
     }
 }
 
 impl Assembly {
-    pub fn begin(&mut self, primitive: Primitive) {
-        (self.primitive, self.done, self.count) = (primitive, 0, 0);
-        self.vertices.clear();
+    pub fn begin(&mut self, primitive: Primitive, state: &State) {
+        (self.primitive, self.len, self.done, self.count) = (primitive, 0, 0, 0);
+        self.multitextured = state.units[1..].iter().any(|unit| unit.enabled);
         self.outline.clear();
     }
 
@@ -45,34 +57,44 @@ impl Assembly {
     #[inline(always)]
     pub fn push(&mut self, attributes: &Vertex, position: Vec4) -> bool {
         self.serial += 1;
-        self.vertices.push(Vertex { position, serial: self.serial, ..*attributes });
-        self.vertices.len() - self.done >= BATCH
+        // Only what the stages read: copying the whole vertex would take as long as lighting it.
+        let vertex = &mut self.vertices[self.len];
+        (vertex.position, vertex.serial) = (position, self.serial);
+        (vertex.normal, vertex.boundary) = (attributes.normal, attributes.boundary);
+        vertex.colors[0] = attributes.colors[0];
+        vertex.coordinates[0] = attributes.coordinates[0];
+        if self.multitextured {
+            vertex.coordinates = attributes.coordinates;
+        }
+        self.len += 1;
+        self.len - self.done >= BATCH
     }
 
     /// Shades the new vertices and draws the primitives that they complete.
     pub fn flush(&mut self, state: &State, setup: &Setup, out: &mut impl Triangles) {
-        let new = &mut self.vertices[self.done..];
+        let new = &mut self.vertices[self.done..self.len];
         self.count += new.len();
         if self.primitive == Primitive::ConcavePolygon {
             self.outline.extend(new.iter().map(|vertex| vertex.position));
             transform::shade(state, &setup.projection, new);
             // One too many is enough for `End` to refuse the polygon.
             self.outline.truncate(concave::MAX_VERTICES + 1);
-            self.vertices.truncate(concave::MAX_VERTICES + 1);
+            self.len = self.outline.len();
         } else {
             transform::shade(state, &setup.projection, new);
             self.assemble(setup, out);
-            if self.vertices.len() > KEPT {
-                self.vertices.drain(1..self.vertices.len() + 1 - KEPT);
+            if self.len > KEPT {
+                self.vertices.copy_within(self.len + 1 - KEPT..self.len, 1);
+                self.len = KEPT;
             }
         }
-        self.done = self.vertices.len();
+        self.done = self.len;
     }
 
     /// Draws what is left. Vertices that complete nothing are dropped.
     pub fn end(&mut self, state: &State, setup: &Setup, out: &mut impl Triangles) -> Result {
         self.flush(state, setup, out);
-        match (self.primitive, &self.vertices[..]) {
+        match (self.primitive, &self.vertices[..self.len]) {
             (Primitive::LineLoop, [first, .., last]) => setup.line([last, first], first, 0, out),
             (Primitive::Polygon, [first, .., b, c]) => {
                 polygon_part([first, b, c], [self.count == 3, true], setup, out);
@@ -87,7 +109,7 @@ impl Assembly {
 
     fn assemble(&self, setup: &Setup, out: &mut impl Triangles) {
         use Primitive::*;
-        let vertices = &self.vertices[..];
+        let vertices = &self.vertices[..self.len];
         for index in self.done..vertices.len() {
             // The vertex's number since `Begin`, from 1.
             let number = self.count - (vertices.len() - 1 - index);

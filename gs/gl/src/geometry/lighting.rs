@@ -75,7 +75,7 @@ impl Source {
         }
         if let Some(cutoff) = self.spot_cutoff {
             let cosine = -direction.dot(Lanes::splat(self.spot_direction));
-            share *= cosine.simd_ge(f32x4::splat(cutoff)) & power(cosine, self.spot_exponent);
+            share *= power(cosine, self.spot_exponent, cosine.simd_ge(f32x4::splat(cutoff)));
         }
         (direction, share)
     }
@@ -197,17 +197,15 @@ impl Lighting {
 
         let mut ambient = Lanes::splat(self.ambient);
         let [mut diffuse, mut specular] = [Lanes::splat(Vec3::ZERO); 2];
-        for (source, &switch) in self.sources.iter().zip(Capability::ALL) {
-            if !enabled.has(switch) {
-                continue;
-            }
+        for source in enabled.lights().map(|light| &self.sources[light]) {
             let (direction, share) = source.reach(points);
             let cosine = normals.dot(direction);
             let facing = cosine.simd_gt(f32x4::ZERO);
             ambient = ambient + Lanes::splat(source.ambient) * share;
             diffuse = diffuse + Lanes::splat(source.diffuse) * (facing & (share * cosine));
-            if shiny && facing.any() {
-                let glint = power(normals.dot((direction - away).normalize()), material.shininess);
+            if shiny && source.specular != Vec3::ZERO && facing.any() {
+                let glint =
+                    power(normals.dot((direction - away).normalize()), material.shininess, facing);
                 specular = specular + Lanes::splat(source.specular) * (facing & (share * glint));
             }
         }
@@ -230,10 +228,17 @@ impl Lighting {
     }
 }
 
-/// `base` to a power, where a base below 0 counts as 0. The floors keep denormals out.
+/// A cosine to a power in the lanes of `wanted`, and 0 in the others. Below 0 it counts as 0.
 #[inline(always)]
-fn power(base: f32x4, exponent: f32) -> f32x4 {
-    (base.fast_max(f32x4::splat(1e-30)).ln() * exponent).fast_max(f32x4::splat(-30.0)).exp()
+fn power(cosine: f32x4, exponent: f32, wanted: f32x4) -> f32x4 {
+    // The result is at most exp(-exponent * (1 - cosine)), which is mostly too little to see.
+    let wanted = wanted & ((1.0 - cosine) * exponent).simd_lt(f32x4::splat(9.0));
+    if exponent == 0.0 || wanted.none() {
+        return wanted & f32x4::ONE;
+    }
+    // The floors keep denormals out.
+    let logarithm = cosine.fast_max(f32x4::splat(1e-30)).ln() * exponent;
+    wanted & logarithm.fast_max(f32x4::splat(-30.0)).exp()
 }
 
 #[inline(always)]

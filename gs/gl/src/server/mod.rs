@@ -123,7 +123,7 @@ impl Server {
         match &self.setup {
             Some(setup) => self.assembly.flush(&self.state, setup, &mut self.renderer.on(gif)),
             // `Begin` failed, so its vertices are dropped.
-            None => self.assembly.begin(Primitive::Points),
+            None => self.assembly.begin(Primitive::Points, &self.state),
         }
     }
 
@@ -218,7 +218,7 @@ impl Server {
 
     fn begin(&mut self, gif: &mut Gif, primitive: Primitive) -> Result {
         (self.begun, self.drawn) = (true, true);
-        self.assembly.begin(primitive);
+        self.assembly.begin(primitive, &self.state);
         if self.setup.is_none() {
             self.renderer.prepare(gif, &self.state)?;
             self.setup = Some(Setup::new(&self.state, self.renderer.plan.spans));
