@@ -17,7 +17,7 @@ uvec4 channels(uint color) {
 bool find_pixel(Source source, ivec2 position, out ivec2 pixel, out ivec2 cell) {
     uvec2 offset = uvec2(position - source.position);
     if (any(greaterThanEqual(offset, uvec2(source.extent)))) return false;
-    ivec2 cells = ivec2(offset / uvec2(source.pitch)) - ivec2(0, crtc.field_offset);
+    ivec2 cells = ivec2(offset * uvec2(source.per_cell) >> PER_CELL_BITS) - ivec2(0, crtc.field_offset);
     pixel = cells >> source.cell_shift;
     cell = cells - (pixel << source.cell_shift);
     return true;

@@ -16,14 +16,15 @@ layout(binding = 3, rgba8ui) uniform uimage2D woven;
 bool resolve(Source source, ivec2 position, inout uvec4 color) {
     ivec2 pixel, cell;
     if (!find_pixel(source, position, pixel, cell)) return false;
-    uint samples = crtc.cells[cell.y][cell.x];
+    uint samples = crtc.cells[0][0];
+    if (source.cell_shift.y != 0) samples = crtc.cells[cell.y][cell.x];
     uvec2 planes = uvec2(samples & 0xFFFFu, samples >> 16);
     if (source.has_samples == 0u) planes = min(planes, 1u);
     uvec2 sums = sum_samples(source, pixel, planes.x);
     if (planes.y != 0u) sums += sum_samples(source, pixel + ivec2(0, 1), planes.y);
-    // The reciprocal is exact for the at most 32 samples of a cell.
+    // For at most 32 samples, any reciprocal up to 3 too large gives the exact quotient.
     uint count = uint(bitCount(planes.x) + bitCount(planes.y));
-    color = (unpack_sums(sums) + count / 2u) * ((0xFFFFFu + count) / count) >> 20;
+    color = (unpack_sums(sums) + count / 2u) * (uint(1048576.0 / float(count)) + 2u) >> 20;
     return true;
 }
 

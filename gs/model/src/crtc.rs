@@ -6,10 +6,13 @@
 
 mod cells;
 mod extwrite;
+mod hints;
 pub mod parameters;
 mod screen;
 
 pub use extwrite::ExternalWrite;
+pub use hints::FieldHints;
+pub(crate) use hints::FieldWatch;
 pub use screen::{Geometry, MAX_SIZE, Screen};
 
 use crate::memory::{Buffer, Psm, Rect};

@@ -10,10 +10,12 @@ pub use state::{STATE_BYTES, StateError, check_state};
 
 use crate::clut::{Clut, Load};
 use crate::context::Registers;
+use crate::crtc::{FieldHints, FieldWatch};
 use crate::footprint::PageSet;
 use crate::gif::{Path, Sink, Tag};
 use crate::memory::{Buffer, Rect, WORDS};
 use crate::pipeline::Settings;
+use crate::privileged::Privileged;
 use crate::reg::{self, Tex0};
 use crate::schedule::Scheduler;
 use crate::snapshot::{PATHS, Snapshot, Transfer};
@@ -41,8 +43,7 @@ pub struct Machine<B> {
     clut_bases: [u32; 2],
     queue: Box<Queue>,
     events: VecDeque<Event>,
-    /// Whether SCANMSK has masked rows in this frame (bit 0) and in the last (bit 1).
-    scan_masks: u8,
+    fields: FieldWatch,
     scheduler: Scheduler<B>,
 }
 
@@ -57,7 +58,7 @@ impl<B: Backend> Machine<B> {
             transfer,
             clut_bases: [0; 2],
             queue: Box::new(Queue::new(registers.prim.prim())),
-            scan_masks: 0,
+            fields: FieldWatch::default(),
             events: VecDeque::with_capacity(MAX_EVENTS),
             scheduler: Scheduler::new(backend, settings),
         };
@@ -127,6 +128,7 @@ impl<B: Backend> Machine<B> {
     #[inline]
     fn drain(&mut self) {
         if self.queue.has_primitives() {
+            self.fields.note_draw(&self.registers);
             self.scheduler.draw(&self.registers, &self.queue);
         }
         self.queue.consume();
@@ -186,10 +188,6 @@ impl<B: Backend> Machine<B> {
                 self.write_state(address, value);
                 self.load_clut(self.registers.contexts[usize::from(address & 1)].tex0);
             }
-            reg::SCANMSK => {
-                self.scan_masks |= u8::from((self.registers.scanmsk | value) & 2 != 0);
-                self.write_state(address, value);
-            }
             reg::TEXFLUSH => self.pause(),
             reg::TRXDIR => self.begin_transfer(value & 3),
             reg::HWREG => self.write_image(&value.to_le_bytes()),
@@ -200,9 +198,10 @@ impl<B: Backend> Machine<B> {
         }
     }
 
-    /// Whether SCANMSK has masked rows in this frame or the last, either of which may be on show.
-    pub fn used_scan_mask(&self) -> bool {
-        self.scan_masks != 0 || self.registers.scanmsk & 2 != 0
+    /// What the frame's drawing says about the field that `registers` show.
+    pub fn field_hints(&mut self, registers: &Privileged) -> FieldHints {
+        self.drain();
+        self.fields.hints(registers)
     }
 
     /// Gets a rectangle ready for scanout. True: it has every plane. False: only plane 0 counts.
@@ -224,7 +223,7 @@ impl<B: Backend> Machine<B> {
         self.scheduler.record(PassEnd::Vsync, false);
         let frames = &mut self.scheduler.frames_since_readback;
         *frames = frames.saturating_add(1);
-        self.scan_masks = self.scan_masks << 1 & 2;
+        self.fields.end_frame();
     }
 
     /// Ends the epoch and submits all work.

@@ -185,8 +185,8 @@ impl Gs {
     /// be repeated with a smaller picture.
     pub fn vsync(&mut self, registers: &Privileged) -> Result<Frame> {
         self.check()?;
-        let (sampling, scan_masked) = (self.sampling(), self.machine.used_scan_mask());
-        let screen = Screen::new(registers, &self.options, sampling, scan_masked);
+        let (sampling, hints) = (self.sampling(), self.machine.field_hints(registers));
+        let screen = Screen::new(registers, &self.options, sampling, hints);
         let write = ExternalWrite::new(registers);
         self.scanout.reserve(&screen, write.is_some())?;
         self.record_vsync(registers);

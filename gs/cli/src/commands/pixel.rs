@@ -134,7 +134,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let (shown, privileged) = find_frame(args)?;
     // With anti-blur, which does not move the picture, the circuits would lose their numbers.
     let options = native().with("anti_blur", "off")?;
-    let screen = Screen::new(&privileged, &options, Sampling::default(), false);
+    let screen = Screen::new(&privileged, &options, Sampling::default(), Default::default());
     let Geometry { width, height, .. } = screen.geometry;
     ensure!(args.x < width && args.y < height, "the picture of frame {shown} is {width}x{height}");
     let mut pixels = Vec::new();

@@ -23,13 +23,14 @@ pub(super) fn cells(sampling: Sampling, scale: i32, half_height: bool) -> Cells 
         let below = offsets.iter().map(|&[x, y]| [x, y + 16]).zip(16..).filter(|_| half_height);
         let samples = offsets.iter().copied().zip(0..).chain(below);
         let samples = samples.filter(|([x, _], _)| (left..left + width).contains(x));
-        // The samples inside the cell, or failing those the nearest to its middle.
-        let distance = |y: i32| match (top..top + height).contains(&y) {
-            true => 0,
-            false => (2 * (y - top) - height).abs(),
-        };
-        let least = samples.clone().map(|([_, y], _)| distance(y)).min();
-        let chosen = samples.filter(|&([_, y], _)| Some(distance(y)) == least);
+        // The samples inside the cell, or failing those the nearest above it and below it.
+        let heights = samples.clone().map(|([_, y], _)| y);
+        let mut span = top..=top + height - 1;
+        if !heights.clone().any(|y| span.contains(&y)) {
+            let above = heights.clone().filter(|&y| y < top).max();
+            span = above.unwrap_or(top)..=heights.filter(|&y| y > top).min().unwrap_or(top);
+        }
+        let chosen = samples.filter(|([_, y], _)| span.contains(y));
         cells[row as usize][column as usize] = chosen.fold(0, |mask, (_, bit)| mask | 1 << bit);
     }
     cells
@@ -54,6 +55,13 @@ mod tests {
                 assert_eq!(all, (1 << sampling.samples()) - 1, "{sampling:?} {shown}");
             }
         }
+    }
+
+    #[test]
+    fn an_ordered_grid_is_interpolated_between_its_rows() {
+        // The right column has sample 0 at the native position and sample 2 half a row above.
+        let cells = cells(Sampling::new(4, 2), 2, true);
+        assert_eq!([0, 1, 2, 3].map(|row| cells[row][1]), [0b101, 1, 0b100 << 16 | 1, 0b100 << 16]);
     }
 
     #[test]

@@ -77,6 +77,8 @@ declare! {
         DEINTERLACE_SAMPLES = 5;
         /// The value of [`Parameters::weight`] that stands for twice circuit 1's alpha.
         WEIGHT_FROM_ALPHA = 256;
+        /// Fraction bits of [`Source::per_cell`]: offsets have 14 bits, and cells at most 16 units.
+        PER_CELL_BITS = 18;
         /// Output pixels in a workgroup of the upscaler.
         UPSCALE_WIDTH = 32;
         UPSCALE_HEIGHT = 16;
@@ -87,8 +89,8 @@ declare! {
         position: [i32; 2],
         /// Zero if the circuit is off.
         extent: [i32; 2],
-        /// The width and height of a cell.
-        pitch: [i32; 2],
+        /// One over a cell's width and height, rounded up. It divides any offset within `extent`.
+        per_cell: [i32; 2],
         origin: [i32; 2],
         last_row: i32,
         bp: u32,
@@ -140,7 +142,10 @@ impl Source {
         Self {
             position: circuit.position.map(|n| n * scale),
             extent: [0, 1].map(|axis| circuit.size[axis] * circuit.pitch[axis] * scale),
-            pitch: [0, 1].map(|axis| (circuit.pitch[axis] * scale) >> cell_shift[axis]),
+            per_cell: [0, 1].map(|axis| {
+                let cell = (circuit.pitch[axis] * scale) >> cell_shift[axis];
+                (1u32 << PER_CELL_BITS).div_ceil(cell as u32) as i32
+            }),
             origin: circuit.origin,
             last_row: circuit.size[1] - 1,
             bp: circuit.buffer.bp,

@@ -2,7 +2,7 @@
 
 use super::cells::cells;
 use super::parameters::{self, Parameters};
-use super::{Circuit, Merge, scan};
+use super::{Circuit, FieldHints, Merge, scan};
 use crate::memory::Buffer;
 use crate::options::{Aspect, Deinterlace, Options};
 use crate::privileged::{Privileged, Scan, VideoMode};
@@ -29,7 +29,7 @@ pub struct Geometry {
 impl Geometry {
     /// The geometry that a vsync would give. It needs no GPU.
     pub fn new(registers: &Privileged, options: &Options) -> Self {
-        Screen::new(registers, options, options.sampling(), false).geometry
+        Screen::new(registers, options, options.sampling(), FieldHints::default()).geometry
     }
 }
 
@@ -136,13 +136,12 @@ pub struct Screen {
 }
 
 impl Screen {
-    /// `sampling` is what the renderer really uses. `scan_masked` says whether SCANMSK has kept
-    /// recent drawing to every other row.
+    /// `sampling` is what the renderer really uses.
     pub fn new(
         registers: &Privileged,
         options: &Options,
         sampling: Sampling,
-        scan_masked: bool,
+        hints: FieldHints,
     ) -> Self {
         let (mode, scan) = (registers.video_mode(), scan(registers));
         let mut merge = Merge::new(registers);
@@ -200,7 +199,9 @@ impl Screen {
             _ if area.is_empty() => parameters::DEINTERLACE_NONE,
             (Deinterlace::Off, _) | (_, Scan::Progressive) => parameters::DEINTERLACE_NONE,
             (Deinterlace::Automatic, Scan::Frame) => parameters::DEINTERLACE_SAMPLES,
-            (Deinterlace::Automatic, _) if !scan_masked || blends => parameters::DEINTERLACE_NONE,
+            (Deinterlace::Automatic, _) if !hints.scan_masked || blends => {
+                parameters::DEINTERLACE_NONE
+            }
             (Deinterlace::Automatic | Deinterlace::Adaptive, _) => parameters::DEINTERLACE_ADAPTIVE,
             (Deinterlace::Weave, _) => parameters::DEINTERLACE_WEAVE,
             (Deinterlace::Bob, _) => parameters::DEINTERLACE_BOB,
@@ -209,6 +210,8 @@ impl Screen {
         let half_height = scan == Scan::Frame
             && deinterlacer != parameters::DEINTERLACE_NONE
             && merge.circuits.iter().flatten().all(|circuit| circuit.pitch[1] == 2);
+        let drawn_for =
+            hints.bottom_field.filter(|_| deinterlacer == parameters::DEINTERLACE_SAMPLES);
         let [native_width, native_height] = native;
         Self {
             geometry: Geometry { width, height, native_width, native_height, aspect, frame_rate },
@@ -219,7 +222,7 @@ impl Screen {
             clocks,
             half_height,
             // CSR.FIELD is set in the odd field, which has the first line.
-            bottom_field: !registers.csr.field(),
+            bottom_field: drawn_for.unwrap_or(!registers.csr.field()),
             odd_start: (spans[1].0 - y.start) % 2 != 0,
             deinterlacer,
             upscale: upscale as i32,
