@@ -1,4 +1,6 @@
 //! Whole scenes at output scale 2 and 4, against their native pictures.
+//!
+//! `TESSERA_CASES=rain,menu` keeps the long test to scenes whose names contain one of the words.
 
 use std::fs;
 use std::path::Path;
@@ -125,8 +127,12 @@ fn every_scene_lines_up_with_its_native_picture() {
     let mut dumps: Vec<_> = files.filter(|path| path.to_string_lossy().contains(".gs.")).collect();
     dumps.sort();
     assert_eq!(dumps.len(), 21);
+    let words = std::env::var("TESSERA_CASES").unwrap_or_default();
     for dump in dumps {
         let name = dump.file_prefix().unwrap().to_string_lossy();
+        if !words.split(',').any(|word| name.contains(word)) {
+            continue;
+        }
         for comparison in Comparison::at_scales(&dump, [2, 4]) {
             comparison.assert_aligned(&name);
             assert!(!matches!(&*name, "bloom" | "colossus") || comparison.detail() > 0.05);

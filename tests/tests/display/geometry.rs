@@ -120,8 +120,9 @@ fn a_border_keeps_its_four_edges_under_every_mix_of_display_options() {
     const WIDTH: u32 = 160;
     // Left, right, top and bottom, each known by which of its channels are lit.
     const COLORS: [u32; 4] = [RED, GREEN, BLUE, RED | GREEN];
-    let lit =
-        |color: u32| (0..3).map(|c| u32::from(color >> (8 * c) & 255 > 48) * 255 << (8 * c)).sum();
+    let lit = |color: u32| {
+        (0..3).map(|c| u32::from(color >> (8 * c) & 255 > 48) * (255 << (8 * c))).sum()
+    };
     let mut rig = Rig::new("");
     for (scan, rows) in [(Scan::Progressive, 240), (Scan::Field, 448), (Scan::Frame, 224)] {
         // The thinnest border that is in every field.
