@@ -139,7 +139,7 @@ pub fn load_state(state: &[u8]) -> bool {
 fn report(verb: &str, result: Option<content::Result<()>>) -> bool {
     if let Some(Err(error)) = &result {
         messages::tell(Level::Error, format!("cannot {verb} the state: {error}"));
-        messages::flush();
     }
+    messages::flush();
     matches!(result, Some(Ok(())))
 }

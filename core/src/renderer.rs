@@ -120,6 +120,8 @@ impl Renderer {
         let mut gs = self.gs.take()?;
         recording::stop(&mut gs);
         self.context.iter_mut().for_each(Context::withdraw);
+        // The frontend may still be reading the last frame. On a lost device nothing is running.
+        gs.device().wait_idle().ok();
         Some(gs)
     }
 
