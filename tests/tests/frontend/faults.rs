@@ -112,6 +112,17 @@ fn a_driver_that_draws_nothing_is_named() {
     }
 }
 
+/// A second instance for run-ahead steals `context_destroy` from the first.
+#[test]
+fn unloading_without_context_destroy_waits_for_the_frontend_and_frees_everything() {
+    let mut frontend = SHORT.start(Capabilities::default(), NATIVE);
+    frontend.run();
+    assert!(!driver().live_objects().is_empty());
+    frontend.repeat();
+    frontend.unload(false);
+    assert!(driver().live_objects().is_empty());
+}
+
 #[test]
 fn a_context_that_goes_unannounced_is_never_touched_again() {
     let mut frontend = SHORT.start(Capabilities::default(), NATIVE);

@@ -121,19 +121,22 @@ fn a_state_loads_in_a_new_process_at_another_rate() {
 }
 
 #[test]
-fn rewind_goes_back_and_play_goes_on_from_there() {
+fn rewind_goes_back_to_the_start_and_play_goes_on_from_there() {
     let (retroarch, dump) = install(NATIVE);
     let mut run = paused(&retroarch, &dump, &[("rewind_enable", "true")]);
-    (0..8).for_each(|_| run.send("FRAMEADVANCE"));
-    let before = frame(&retroarch, &mut run, NATIVE);
-    (0..4).for_each(|_| run.send("REWIND\nFRAMEADVANCE"));
-    let rewound = frame(&retroarch, &mut run, NATIVE);
-    assert!(
-        (1..=4).contains(&((before + LONG.frames - rewound) % LONG.frames)),
-        "{before} {rewound}"
-    );
-    run.send("FRAMEADVANCE");
-    assert_eq!(frame(&retroarch, &mut run, NATIVE), (rewound + 1) % LONG.frames);
+    while frame(&retroarch, &mut run, NATIVE) < 8 {
+        (0..4).for_each(|_| run.send("FRAMEADVANCE"));
+    }
+    run.send("PAUSE_TOGGLE");
+    let mut seen = Vec::new();
+    retroarch.hold_key("r", || {
+        // The picture comes to a stand at the oldest state.
+        while !matches!(seen[..], [.., a, b, c] if a == b && b == c && c <= 2) {
+            assert!(seen.len() < 100, "no rewind to the start: {seen:?}");
+            seen.push(frame(&retroarch, &mut run, NATIVE));
+        }
+    });
+    run.until("frame after the rewind", |run| (frame(&retroarch, run, NATIVE) > 2).then_some(()));
     run.quit();
 }
 
