@@ -1,6 +1,7 @@
 //! Save states: everything that decides what the GS does next, independent of options and GPU.
 
 use bytemuck::{Pod, Zeroable};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::Machine;
 use crate::clut::Clut;
@@ -76,7 +77,7 @@ pub fn check_state(state: &[u8]) -> Result<(), StateError> {
     }
     let body = state.get(BODY_AT..STATE_BYTES).ok_or(StateError::TooShort(state.len()))?;
     let whole = header.bytes as usize == STATE_BYTES;
-    if !whole || header.checksum != xxhash_rust::xxh3::xxh3_64(body) {
+    if !whole || header.checksum != xxh3_64(body) {
         return Err(StateError::Damaged);
     }
     Ok(())
@@ -100,8 +101,15 @@ impl<B: Backend> Machine<B> {
         let body = Body { snapshot, clut, queue, queued: queued as u32, held };
         out[BODY_AT..HELD_AT].copy_from_slice(bytemuck::bytes_of(&body));
         let memory = &self.scheduler.backend.host()[..WORDS];
-        out[MEMORY_AT..].copy_from_slice(bytemuck::cast_slice(memory));
-        let checksum = xxhash_rust::xxh3::xxh3_64(&out[BODY_AT..]);
+        let mut hasher = Xxh3Default::new();
+        hasher.update(&out[BODY_AT..MEMORY_AT]);
+        // A piece at a time, so that the checksum finds it in the cache.
+        let pieces = bytemuck::cast_slice::<_, u8>(memory).chunks(1 << 14);
+        for (piece, place) in pieces.zip(out[MEMORY_AT..].chunks_mut(1 << 14)) {
+            place.copy_from_slice(piece);
+            hasher.update(piece);
+        }
+        let checksum = hasher.digest();
         let header = Header { magic: MAGIC, version: VERSION, bytes: STATE_BYTES as u32, checksum };
         out[..BODY_AT].copy_from_slice(bytemuck::bytes_of(&header));
         Ok(())

@@ -40,7 +40,7 @@ struct Open {
     /// What its epochs may have drawn.
     pixels: Rect,
     mode: Mode,
-    /// Its texture overlaps what its scissor lets it write.
+    /// Its texture overlaps what its scissor lets it write, or may pass the own-pixel test.
     may_feed_back: bool,
     /// Its extra samples read their own planes.
     drawn: bool,
@@ -221,7 +221,8 @@ impl<B: Backend> Scheduler<B> {
             }
             let (everywhere, lanes) = (&drawing.everywhere, texture.lanes);
             open.may_feed_back =
-                drawing.scissor_coverage.overwrites(attachments, everywhere, lanes);
+                drawing.scissor_coverage.overwrites(attachments, everywhere, lanes)
+                    || texture.extent.levels[0].has_elements_of(attachments[0].buffer);
             open.drawn =
                 self.settings.sampling.samples() > 1 && self.drawn.holds(texture, everywhere);
             // A texture often claims more than its picture. Finding the texels really used saves
