@@ -96,12 +96,11 @@ uvec2 sample_texture(Draw draw, uint record, uint plane, ivec2 uv, int lod) {
     uint level = (lod_trilinear(draw.lod) ? clamped : clamped + 8u) >> 4;
     // One copy of the fetch serves both levels, coarser first.
     uvec2 color = uvec2(0u);
-    for (uint next = level + min(weight, 1u);; next--) {
-        uint surface = list[record + DRAW_LEVEL0_AT + next];
-        uvec2 fetched = sample_level(draw, surface, origin, next, uv, linear);
-        if (next == level) return weight == 0u ? fetched : mix_channels(fetched, color, weight);
-        color = fetched;
+    for (int next = int(level + min(weight, 1u)); next >= int(level); next--) {
+        uvec2 fetched = sample_level(draw, list[record + DRAW_LEVEL0_AT + next], origin, next, uv, linear);
+        color = mix_channels(fetched, color, next == int(level) ? weight : 0u);
     }
+    return color;
 }
 
 const uint TFX_MODULATE = 0u;

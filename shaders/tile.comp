@@ -203,12 +203,12 @@ void draw_samples(uint primitive, uvec2 header, uint samples) {
     Draw draw = load_Draw(record);
     uint atst = control_atst(draw.control), afail = control_afail(draw.control), late_z = 0u;
     if (draw.frame_mask == 0u && atst == ATST_ALWAYS) return;
-    do {
+    while (samples != 0u) {
         uint k = SAMPLES == 1u ? 0u : uint(findLSB(samples));
         uint group = list[SHADING_AT + 16u * (header.x >> RATE_AT & 3u) + first_sample + k];
         ivec2 offset = ivec2(bitfieldExtract(int(group), 16, 8), int(group) >> 24);
         group = (group & 0xFFFFu) >> first_sample & samples;
-        samples &= ~group;
+        samples = SAMPLES == 1u ? 0u : samples & ~group;
 
         ivec4 source = shade(primitive, header.x, draw, record, k, offset);
         uint mask = draw.frame_mask;
@@ -218,7 +218,7 @@ void draw_samples(uint primitive, uvec2 header, uint samples) {
             if (!passes) mask &= afail == AFAIL_FB_ONLY ? ~0u : afail == AFAIL_RGB_ONLY ? 0xFFFFFFu : 0u;
         }
         if (mask != 0u) blend_samples(draw, record, group, source, mask);
-    } while (SAMPLES != 1u && samples != 0u);
+    }
     if (late_z != 0u && writes_z(header)) depth_stage(primitive, header, late_z, false, true);
 }
 
@@ -266,14 +266,16 @@ void main() {
         }
         while (candidates != 0u) {
             // Pass over hidden primitives first, so that threads shade together.
-            uint primitive, samples;
-            uvec2 header;
-            do {
+            // lavapipe 22.3 loses values that leave a divergent loop from its body, so the loops
+            // of these shaders test at the top.
+            uint primitive = 0u, samples = 0u;
+            uvec2 header = uvec2(0u);
+            while (samples == 0u && candidates != 0u) {
                 primitive = uint(findLSB(candidates));
                 candidates &= candidates - 1u;
                 header = field(primitive, HEADER).xy;
                 samples = visible_samples(primitive, header);
-            } while (samples == 0u && candidates != 0u);
+            }
             if (samples != 0u) draw_samples(primitive, header, samples);
         }
     }
