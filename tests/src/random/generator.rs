@@ -165,8 +165,9 @@ impl Generator {
         let weight = |feature: Feature, with: usize, without: usize| {
             if self.has(feature) { with } else { without }
         };
-        let actions: [(usize, Action); 17] = [
+        let actions: [(usize, Action); 18] = [
             (12, Self::draw),
+            (3, Self::draw_again),
             (weight(Aliasing, 4, 2), Self::set_target),
             (weight(Pixels, 8, 3), Self::set_pixel_state),
             (5, Self::set_texture),

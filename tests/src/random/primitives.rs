@@ -145,6 +145,23 @@ impl Generator {
         }
     }
 
+    /// Draws with the last state a few times, sending parts of it again in between, as games do.
+    pub fn draw_again(&mut self) {
+        let (prim, style) = (self.registers.prim, self.style(&[4, 10]));
+        for _ in 0..self.random.u32(1..5) {
+            let context = self.current();
+            match self.random.u32(..8) {
+                0 => self.write(reg::TEXFLUSH, 0u64),
+                1 => self.begin(prim.with_abe(!prim.abe())),
+                2 => self.upload_palette(),
+                _ => {}
+            }
+            self.write_own(reg::TEX0_1, context.tex0);
+            self.begin(prim);
+            self.scatter(&style, 2 * prim.prim().vertices(), prim.prim().vertices());
+        }
+    }
+
     /// Draws more small primitives than a tile takes at once, or than a bin or an epoch holds.
     pub fn crowd(&mut self) {
         let prim = self.prim();
