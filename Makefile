@@ -81,6 +81,7 @@ test:
 	scripts/rig install
 	$(CARGO) build --locked --workspace
 	scripts/rig run cargo test --locked --workspace --no-fail-fast $(TEST_FLAGS)
+	TESSERA_STREAMS=64 scripts/rig run-host cargo test --locked --workspace --test exact the_gpu_matches
 
 bench: all
 	$(if $(strip $(DUMPS)),,$(error name the dumps to measure: make bench DUMPS="a.gs b.gs.zst"))

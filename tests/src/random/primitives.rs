@@ -174,7 +174,8 @@ impl Generator {
 
     /// Fills the frame with a colour, and the Z buffer with a depth that most primitives pass.
     pub fn clear(&mut self) {
-        let (test, rgba) = (self.current().test, self.random.u32(..));
+        let (before, rgba) = (self.current(), self.random.u32(..));
+        self.write_own(reg::FRAME_1, before.frame.with_fbmsk(0));
         self.write_own(reg::TEST_1, Test::new().with_zte(true).with_ztst(reg::ztst::ALWAYS));
         self.begin(Prim::new().with_prim(Sprite));
         let far = self.size.map(|size| 16 * self.random.i32(size / 2..=size));
@@ -183,6 +184,7 @@ impl Generator {
             rgba,
             ..Corner::default()
         }));
-        self.write_own(reg::TEST_1, test);
+        self.write_own(reg::FRAME_1, before.frame);
+        self.write_own(reg::TEST_1, before.test);
     }
 }

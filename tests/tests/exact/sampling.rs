@@ -1,6 +1,6 @@
 //! What super-sampling must not do to a picture, at every rate and scale.
 
-use tessera_model::memory::Buffer;
+use tessera_model::memory::{Buffer, Psm};
 use tessera_model::reg::*;
 use tessera_tests::random::{RATES, options_at};
 
@@ -131,4 +131,18 @@ fn sample_shading_can_be_switched_without_changing_the_rate() {
         planes.iter().all(|plane| plane[260] == planes[0][260])
     });
     assert_eq!(shades_alike, [true, false, true]);
+}
+
+#[test]
+fn every_sample_reads_its_own_pixel_even_in_lanes_that_the_draw_leaves_alone() {
+    let mut bench = Bench::at((4, 1));
+    bench.upload(FRAME, SIZE, |x, _| x << 24).upload(TEXTURE, [8, 2], |x, y| 100 + 8 * y + x);
+    let spare_bits = decal(viewed_as(FRAME, Psm::T4Hl)).with_cbp(TEXTURE.bp).with_cld(1);
+    bench.write(FRAME_1, frame(viewed_as(FRAME, Psm::Ct24))).write(TEX0_1, spare_bits);
+    bench.write(PRIM, TRIANGLE.with_tme(true).with_fst(true));
+    for (z, position) in [(0, [0.0, 0.0]), (1, [32.0, 0.0]), (2, [0.0, 32.0])] {
+        bench.z = z;
+        bench.mapped(&[(position, position)]);
+    }
+    assert!(planes(&mut bench, FRAME).iter().all(|plane| plane[260] == 4 << 24 | 104));
 }

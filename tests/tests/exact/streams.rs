@@ -8,6 +8,7 @@ use std::time::Instant;
 use fastrand::Rng;
 use tessera_tests::gpu::{assert_valid, gs};
 use tessera_tests::random::*;
+use tessera_tests::reference::Reference;
 use tessera_vulkan::Gs;
 
 /// Failures after which a campaign stops.
@@ -57,6 +58,23 @@ fn campaign<R>(
 #[test]
 fn the_gpu_matches_the_reference() {
     campaign(0..ROUND * RATES.len() as u64, || Judge::new(gs(1)), Judge::check);
+}
+
+/// Every stream starts with a clear, so drawing something says little about the rest of it.
+#[test]
+fn most_of_a_stream_draws() {
+    let mut reference = Reference::default();
+    let draws_late = |seed: &u64| {
+        let stream = Stream::new(*seed);
+        let (first_half, second_half) = stream.split(stream.quadwords() / 2);
+        reference.start(&options_at((1, 1)));
+        reference.play(&first_half);
+        let before = reference.pixels_drawn();
+        reference.play(&second_half);
+        reference.pixels_drawn() > before + 100
+    };
+    let busy = (0..3 * ROUND).filter(draws_late).count();
+    assert!(busy >= 80, "only {busy} of 96 streams draw in their second half");
 }
 
 /// What the game can see of a stream: its readback and local memory.
