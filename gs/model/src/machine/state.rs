@@ -101,15 +101,15 @@ impl<B: Backend> Machine<B> {
         let body = Body { snapshot, clut, queue, queued: queued as u32, held };
         out[BODY_AT..HELD_AT].copy_from_slice(bytemuck::bytes_of(&body));
         let memory = &self.scheduler.backend.host()[..WORDS];
-        let mut hasher = Xxh3Default::new();
-        hasher.update(&out[BODY_AT..MEMORY_AT]);
-        // A piece at a time, so that the checksum finds it in the cache.
-        let pieces = bytemuck::cast_slice::<_, u8>(memory).chunks(1 << 14);
-        for (piece, place) in pieces.zip(out[MEMORY_AT..].chunks_mut(1 << 14)) {
-            place.copy_from_slice(piece);
-            hasher.update(piece);
-        }
-        let checksum = hasher.digest();
+        let (memory, (rest, place)) = (bytemuck::cast_slice(memory), out.split_at_mut(MEMORY_AT));
+        // Rewind saves every frame, and the copy and the checksum each take half a millisecond.
+        let checksum = std::thread::scope(|scope| {
+            scope.spawn(|| place.copy_from_slice(memory));
+            let mut hasher = Xxh3Default::new();
+            hasher.update(&rest[BODY_AT..]);
+            hasher.update(memory);
+            hasher.digest()
+        });
         let header = Header { magic: MAGIC, version: VERSION, bytes: STATE_BYTES as u32, checksum };
         out[..BODY_AT].copy_from_slice(bytemuck::bytes_of(&header));
         Ok(())
