@@ -95,7 +95,8 @@ void store_tile() {
         memoryBarrierBuffer();
         barrier();
         bool narrow = is_16_bit(job.frame);
-        store_bits(job.frame, stored_value(true, narrow, lane), narrow ? narrow_16(written_color_bits) : written_color_bits);
+        store_bits(job.frame, stored_value(true, narrow, lane),
+                   narrow ? narrow_16(written_color_bits) : written_color_bits);
         return;
     }
     uint partner = 0u;

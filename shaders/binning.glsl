@@ -26,7 +26,9 @@ void mark(Binned binned, int index) {
     if (edge_reaches(binned.edges[0], binned.width, first, last)
         && edge_reaches(binned.edges[1], HALF_PLANE, first, last)
         && edge_reaches(binned.edges[2], HALF_PLANE, first, last)) {
-        uint summary = binned.summary + (uint(bin.y) * (binned.grid & 0xFFFFu) + uint(bin.x)) * (binned.grid >> 16 & 255u);
+        uint summary =
+            binned.summary
+            + (uint(bin.y) * (binned.grid & 0xFFFFu) + uint(bin.x)) * (binned.grid >> 16 & 255u);
         uint word = binned.number / 32u % 32u;
         summary = min(summary, MAX_BINS - 1u);
         atomicOr(scratch[MASKS_AT + 32u * summary + word], 1u << (binned.number % 32u));
@@ -58,6 +60,7 @@ void bin_large() {
     for (uint i = gl_LocalInvocationIndex / team; i < large_count; i += gl_WorkGroupSize.x / team) {
         Binned binned = large[i];
         int count = binned.bins.x * binned.bins.y;
-        for (int index = int(gl_LocalInvocationIndex % team); index < count; index += int(team)) mark(binned, index);
+        for (int index = int(gl_LocalInvocationIndex % team); index < count; index += int(team))
+            mark(binned, index);
     }
 }

@@ -25,7 +25,8 @@ void fetch_outline(uint from, uint to, uvec4 header, ivec2 move, ivec2 first, iv
             edge.z = clamp(edge.z + edge.x * move.x + edge.y * move.y, -1 << 26, 1 << 26);
             if (!edge_reaches(edge, i == 0u ? width : HALF_PLANE, first, last)) rows = 0u;
             inside = inside && !edge_reaches(ivec4(-edge.xy, ~edge.z, 0), HALF_PLANE, first, last);
-            chunk[to + EDGES + i] = uvec4(edge.xy, 16 * edge.z + edge.w, 8 * (abs(edge.x) + abs(edge.y)));
+            chunk[to + EDGES + i] =
+                uvec4(edge.xy, 16 * edge.z + edge.w, 8 * (abs(edge.x) + abs(edge.y)));
         }
         if (inside) header.x &= ~HAS_EDGES;
     }
@@ -37,7 +38,8 @@ void fetch_z(uint from, uint to, ivec2 move) {
     uvec4 whole = primitives[from + Z_WHOLE], part = primitives[from + Z_PART];
     uvec2 sum = wide_add(wide_product(int(part.y), move.x), wide_product(int(part.z), move.y));
     sum = wide_add(sum, uvec2(part.x, 0u));
-    whole.x += whole.y * uint(move.x) + whole.z * uint(move.y) + (sum.x >> Z_FRACTION | sum.y << (32u - Z_FRACTION));
+    whole.x += whole.y * uint(move.x) + whole.z * uint(move.y)
+               + (sum.x >> Z_FRACTION | sum.y << (32u - Z_FRACTION));
     chunk[to + Z_WHOLE] = whole;
     chunk[to + Z_PART] = uvec4(sum.x & Z_FRACTION_MASK, part.yzw);
     chunk[to + LIMITS] = primitives[from + LIMITS];
@@ -52,7 +54,8 @@ void fetch_planes(uint from, uint to, ivec2 move) {
 
 // Four threads, one in each quarter of the workgroup, fetch each primitive.
 void fetch_primitive(bool present, uint primitive) {
-    uint from = primitive * SETUP_QUADWORDS, to = lane % CHUNK * SETUP_QUADWORDS, quarter = lane / CHUNK;
+    uint from = primitive * SETUP_QUADWORDS, to = lane % CHUNK * SETUP_QUADWORDS,
+         quarter = lane / CHUNK;
     uvec4 header = present ? primitives[from + HEADER] : uvec4(0u, 0u, 0x7FFu, 0u);
     ivec2 move = tile - header_pixel(header.z);
     ivec2 first = max(-move, patch_first), last = min(header_pixel(header.w) - tile, patch_last);
@@ -110,7 +113,8 @@ void fill_window(inout Walk walk) {
     uint count = min(walk.words - walk.fetched, WINDOW);
     if (lane < count) {
         uint rank = walk.fetched + lane, summary = 0u;
-        for (; rank >= uint(bitCount(summaries[summary])); summary++) rank -= uint(bitCount(summaries[summary]));
+        for (; rank >= uint(bitCount(summaries[summary])); summary++)
+            rank -= uint(bitCount(summaries[summary]));
         uint word = 32u * summary + nth_bit(summaries[summary], rank);
         exchange[2u * lane] = scratch[MASKS_AT + 32u * walk.bin + word];
         exchange[2u * lane + 1u] = 32u * word;
@@ -137,7 +141,8 @@ uint fetch_chunk(inout Walk walk) {
                 own_word = walk.next;
                 own_rank = place - count + walk.taken;
             }
-            uint left = uint(bitCount(exchange[2u * walk.next])) - walk.taken, now = min(left, CHUNK - count);
+            uint left = uint(bitCount(exchange[2u * walk.next])) - walk.taken,
+                 now = min(left, CHUNK - count);
             count += now;
             walk.taken = now == left ? 0u : walk.taken + now;
             walk.next += now == left ? 1u : 0u;

@@ -16,7 +16,8 @@ void copy_in_order(Operation operation, uint plane) {
     Source source = load_Source(operation.list);
     uint argument = operation.first_argument, lane = gl_LocalInvocationIndex;
     uvec2 corner = uvec2(argument, argument >> 11) & 2047u;
-    uint moved = low_bits(min(psm_bits(surface_psm(source.destination)), psm_bits(surface_psm(source.surface))));
+    uint moved = low_bits(
+        min(psm_bits(surface_psm(source.destination)), psm_bits(surface_psm(source.surface))));
     for (uint first = source.first_pixel; first < source.end_pixel; first += BURST) {
         uint count = min(source.end_pixel - first, BURST), index = first + min(lane, count - 1u);
         uvec2 at = uvec2(index % source.width, index / source.width);
@@ -32,7 +33,8 @@ void copy_in_order(Operation operation, uint plane) {
         // Where the destination overlaps itself, the later pixel wins.
         bool wins = lane < count;
         if (operation.count != 0u) {
-            for (uint later = lane + 1u; later < count; later++) wins = wins && burst_targets[later] != target;
+            for (uint later = lane + 1u; later < count; later++)
+                wins = wins && burst_targets[later] != target;
         }
         if (wins) {
             atomicAnd(memory[plane * MEMORY_WORDS + to.word], ~(moved << to.bit));

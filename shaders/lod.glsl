@@ -7,5 +7,6 @@ int level_of_detail(uint lod, int q, uint exponent) {
     int top = findMSB(q);
     uint mantissa = uint(q) << (31 - top) >> 24 & 127u, l = lod_l(lod);
     uint logarithm = list[LOG2_AT + mantissa / 4u] >> (mantissa % 4u * 8u) & 255u;
-    return lod_k(lod) - ((top + int(exponent) - 143) << (4u + l)) - int(((logarithm << l) + 4u) >> 3);
+    return lod_k(lod) - ((top + int(exponent) - 143) << (4u + l))
+           - int(((logarithm << l) + 4u) >> 3);
 }

@@ -33,8 +33,10 @@ const int FEW_POSITIONS = 48;
 void tighten(inout Outline outline, inout ivec4 edges[3], uint samples) {
     ivec2 size = outline.last - outline.first + 1;
     if (!has(outline.flags, HAS_EDGES) || size.x * size.y * int(samples) > FEW_POSITIONS) return;
-    ivec3 a = ivec3(edges[0].x, edges[1].x, edges[2].x), b = ivec3(edges[0].y, edges[1].y, edges[2].y);
-    ivec3 c = 16 * clamp(ivec3(edges[0].z, edges[1].z, edges[2].z), -1 << 26, 1 << 26) + ivec3(edges[0].w, edges[1].w, edges[2].w);
+    ivec3 a = ivec3(edges[0].x, edges[1].x, edges[2].x),
+          b = ivec3(edges[0].y, edges[1].y, edges[2].y);
+    ivec3 c = 16 * clamp(ivec3(edges[0].z, edges[1].z, edges[2].z), -1 << 26, 1 << 26)
+              + ivec3(edges[0].w, edges[1].w, edges[2].w);
     ivec2 first = size, last = ivec2(-1), pixel = ivec2(0);
     for (uint i = 0u; pixel.y < size.y;) {
         ivec2 at = 16 * pixel + ivec2(list2[OFFSETS_AT / 2u + i]);

@@ -36,13 +36,15 @@ Basis line_basis(int i, ivec2 from, ivec2 to, ivec2 first) {
     int extent = major_first(to - from, x_major).x;
     ivec2 weights = (i == 0 ? ivec2(1, 0) : i == 1 ? ivec2(-1, 1) : ivec2(0, -1)) * sign(extent);
     Divisor divisor = make_divisor(uint(max(abs(extent), 1)));
-    return Basis(x_major ? weights : ivec2(0), x_major ? ivec2(0) : weights, divisor, divisor, i, 16 * first - from);
+    return Basis(x_major ? weights : ivec2(0), x_major ? ivec2(0) : weights, divisor, divisor, i,
+                 16 * first - from);
 }
 
 // The second value lies across from the first, and the third below it.
 Basis sprite_basis(ivec2 low, ivec2 high, ivec2 first) {
     uvec2 extent = uvec2(high - low);
-    return Basis(ivec2(1, 0), ivec2(0, 1), make_divisor(extent.x), make_divisor(extent.y), 0, 16 * first - low);
+    return Basis(ivec2(1, 0), ivec2(0, 1), make_divisor(extent.x), make_divisor(extent.y), 0,
+                 16 * first - low);
 }
 
 uvec2 numerator(ivec3 values, ivec2 weights) {
@@ -59,9 +61,12 @@ ivec3 plane(Basis basis, ivec3 values, uint fraction, out int x_sign) {
         uvec2 across = numerator(values, basis.x_weights);
         steps.x = gradient(across, basis.x_divisor, fraction);
         steps.y = gradient(numerator(values, basis.y_weights), basis.y_divisor, fraction);
-        if (uint(steps.x) * basis.x_divisor.value != across.x << fraction) x_sign = wide_is_negative(across) ? -1 : 1;
+        if (uint(steps.x) * basis.x_divisor.value != across.x << fraction)
+            x_sign = wide_is_negative(across) ? -1 : 1;
     }
-    int anchored = basis.anchor_vertex == 0 ? values.x : basis.anchor_vertex == 1 ? values.y : values.z;
+    int anchored = basis.anchor_vertex == 0   ? values.x
+                   : basis.anchor_vertex == 1 ? values.y
+                                              : values.z;
     ivec2 moved = steps * basis.to_first;
     return ivec3((anchored << fraction) + moved.x + moved.y, steps);
 }
@@ -90,7 +95,8 @@ void z_plane(Basis basis, uvec3 z, out uvec3 whole, out uvec3 part) {
     if (z.x != z.y || z.x != z.z) {
         x = z_gradient(z, basis.x_weights, basis.x_divisor);
         y = z_gradient(z, basis.y_weights, basis.y_divisor);
-        value = wide_add(value, wide_add(wide_scale(x, basis.to_first.x), wide_scale(y, basis.to_first.y)));
+        value = wide_add(
+            value, wide_add(wide_scale(x, basis.to_first.x), wide_scale(y, basis.to_first.y)));
     }
     uvec3 low = uvec3(value.x, x.x, y.x);
     whole = low >> Z_FRACTION | uvec3(value.y, x.y, y.y) << (32u - Z_FRACTION);

@@ -7,7 +7,8 @@ bool is_flat_art(ivec2 p[3], uvec3 z, uvec3 q, uint control) {
     bool horizontal = p[0].y == p[1].y || p[1].y == p[2].y || p[2].y == p[0].y;
     bool vertical = p[0].x == p[1].x || p[1].x == p[2].x || p[2].x == p[0].x;
     // A billboard is flat and upright too, but is depth-tested and has the Q of its distance.
-    return control_ztst(control) == ZTST_ALWAYS || (horizontal && vertical && q.x == floatBitsToUint(1.0));
+    return control_ztst(control) == ZTST_ALWAYS
+           || (horizontal && vertical && q.x == floatBitsToUint(1.0));
 }
 
 // The larger change of a colour or fog plane across a sixteenth of a pixel.
@@ -21,13 +22,16 @@ uint color_slope(uint most, ivec3 plane) {
 bool cuts_out(Draw draw) {
     bool blends = control_a(draw.control) != control_b(draw.control);
     bool keeps_color = (control_afail(draw.control) & 1u) != 0u;
-    return control_atst(draw.control) != ATST_ALWAYS && !keeps_color && !(blends && constants_aref(draw.constants) <= 16u);
+    return control_atst(draw.control) != ATST_ALWAYS && !keeps_color
+           && !(blends && constants_aref(draw.constants) <= 16u);
 }
 
 // How often a triangle's interior is shaded. `footprint` is in 1/256 texel a pixel.
 uint shading_rate(Draw draw, uint slope, uint footprint, uint scale) {
     if (slope > (4u << COLOR_FRACTION) / scale) return RATE_SAMPLE;
-    bool sharp = cuts_out(draw) || (control_tme(draw.control) && !(lod_mag_linear(draw.lod) && lod_min_linear(draw.lod)));
+    bool sharp =
+        cuts_out(draw)
+        || (control_tme(draw.control) && !(lod_mag_linear(draw.lod) && lod_min_linear(draw.lod)));
     if (sharp) return footprint <= 64u && scale != 4u ? RATE_QUARTER : RATE_SAMPLE;
     if (footprint <= 192u / scale) return RATE_PIXEL;
     return footprint <= (scale == 4u ? 256u : 512u) ? RATE_QUARTER : RATE_SAMPLE;
@@ -48,13 +52,15 @@ uint native_texel_flags(Draw draw, bool fills, ivec3 u, ivec3 v, int q, uvec2 si
     if (!fills || sampler_indexed(draw.sampling) || wrap_region_repeat(draw.wrap_u | draw.wrap_v)) {
         return READS_PLANES;
     }
-    ivec2 along = ivec2(uvec2(abs(ivec2(u.y, v.z))) >> 5), across = ivec2(uvec2(abs(ivec2(u.z, v.y))) >> 5);
+    ivec2 along = ivec2(uvec2(abs(ivec2(u.y, v.z))) >> 5),
+          across = ivec2(uvec2(abs(ivec2(u.z, v.y))) >> 5);
     bool fst = sampler_fst(draw.sampling);
     along = fst ? along >> 4 : project(along, 4 * q, size);
     across = fst ? across >> 4 : project(across, 4 * q, size);
     if (max(across.x, across.y) > 4) return READS_PLANES | FREE_U | FREE_V;
     if (max(along.x, along.y) < 96) return 0u;
-    bvec2 locked = min(along.x, along.y) >= 384 ? bvec2(true) : lessThanEqual(abs(along - 256), ivec2(4));
+    bvec2 locked =
+        min(along.x, along.y) >= 384 ? bvec2(true) : lessThanEqual(abs(along - 256), ivec2(4));
     return READS_PLANES | (!locked.x ? FREE_U : u.y < 0 ? REVERSED_U : 0u)
                         | (!locked.y ? FREE_V : v.z < 0 ? REVERSED_V : 0u);
 }

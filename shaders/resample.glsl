@@ -6,7 +6,8 @@ ivec2 sample_offset(uint index) {
 
 // Picks the plane for sample `index`, whose offset is `offset`, and adjusts its coordinates `uv`
 // and their range.
-uint choose_plane(uint flags, Draw draw, uint index, ivec2 offset, inout ivec2 uv, inout ivec2 low, inout ivec2 high) {
+uint choose_plane(uint flags, Draw draw, uint index, ivec2 offset, inout ivec2 uv, inout ivec2 low,
+                  inout ivec2 high) {
     if (index == 0u || !has(flags, FREE_U | FREE_V | REVERSED_U | REVERSED_V)) return index;
     bvec2 free = bvec2(has(flags, FREE_U), has(flags, FREE_V));
     offset = mix(offset, min(-offset, 7), bvec2(has(flags, REVERSED_U), has(flags, REVERSED_V)));

@@ -30,7 +30,8 @@ struct Vertices {
 };
 
 Vertices load_vertices(uvec2 entry, Draw draw) {
-    uvec3 numbers = placement_first_vertex(draw.placement) + uvec3(unsigned_pair(entry.x), primitive_last_vertex(entry.y));
+    uvec3 numbers = placement_first_vertex(draw.placement)
+                    + uvec3(unsigned_pair(entry.x), primitive_last_vertex(entry.y));
     Vertices v;
     for (int i = 0; i < 3; i++) {
         uint at = (VERTICES_AT + numbers[i] * VERTEX_WORDS) / 2u;
@@ -69,7 +70,8 @@ Mapping map_texture(Vertices vertices, Draw draw, Basis basis, bool sprite, ivec
     m.exponent = 0u;
     if (!fst) {
         m.exponent = largest_exponent(vertices.q);
-        uvec2 largest = max(uvec2(largest_exponent(vertices.s), largest_exponent(vertices.t)), m.exponent);
+        uvec2 largest =
+            max(uvec2(largest_exponent(vertices.s), largest_exponent(vertices.t)), m.exponent);
         size = min(size + largest - m.exponent, 27u);
         for (int i = 0; i < 3; i++) {
             s[i] = quantise(vertices.s[i], vertices.q[i], largest.x);
@@ -96,7 +98,8 @@ Mapping map_texture(Vertices vertices, Draw draw, Basis basis, bool sprite, ivec
         // Keeps increasing coordinates short, and decreasing ones exact, left of the anchor too.
         m.u.x -= x_signs.x * lead.x;
         m.v.x -= x_signs.y * lead.x;
-        ivec2 a = ivec2(m.vertex_u.x, m.vertex_v.x), b = ivec2(m.vertex_u.y, m.vertex_v.y), c = ivec2(m.vertex_u.z, m.vertex_v.z);
+        ivec2 a = ivec2(m.vertex_u.x, m.vertex_v.x), b = ivec2(m.vertex_u.y, m.vertex_v.y),
+              c = ivec2(m.vertex_u.z, m.vertex_v.z);
         m.low = min(a, min(b, c));
         m.high = max(a, max(b, c));
         return m;
@@ -105,7 +108,8 @@ Mapping map_texture(Vertices vertices, Draw draw, Basis basis, bool sprite, ivec
     if (s.y > s.x) m.u.x += lead.x;
     if (t.z > t.x) m.v.x += lead.y;
     ivec2 value = ivec2(m.u.x, m.v.x), step = ivec2(m.u.y, m.v.z);
-    ivec2 a = value + step * (lead - basis.to_first), b = value + step * (((high - 1) & ~15) - low - basis.to_first);
+    ivec2 a = value + step * (lead - basis.to_first),
+          b = value + step * (((high - 1) & ~15) - low - basis.to_first);
     a = fst ? a >> UV_FRACTION : project(a >> (STQ_FRACTION - 2u), 4 * q.z, size);
     b = fst ? b >> UV_FRACTION : project(b >> (STQ_FRACTION - 2u), 4 * q.z, size);
     m.low = min(a, b);
@@ -116,7 +120,9 @@ Mapping map_texture(Vertices vertices, Draw draw, Basis basis, bool sprite, ivec
 // The flags that let a tile skip loading what a sprite replaces.
 uint replacing_flags(Draw draw) {
     uint control = draw.control;
-    if (control_atst(control) != ATST_ALWAYS || control_ztst(control) != ZTST_ALWAYS || control_date(control)) return 0u;
+    if (control_atst(control) != ATST_ALWAYS || control_ztst(control) != ZTST_ALWAYS
+        || control_date(control))
+        return 0u;
     bool blends = draw.blend != NO_BLENDING;
     return (draw.frame_mask == ~0u && !blends ? REPLACES_COLOR : 0u)
          | (control_z_write(control) && control_z_narrowing(control) != 1u ? REPLACES_Z : 0u);
@@ -137,7 +143,8 @@ void set_up(uint index) {
     ivec2 turned[3] = p;
     if (edge == 1) turned = ivec2[](p[1], p[2], p[0]);
     if (edge == 2) turned = ivec2[](p[2], p[0], p[1]);
-    uvec2 area = wide_subtract(wide_product(p[1].x - p[0].x, p[2].y - p[0].y), wide_product(p[2].x - p[0].x, p[1].y - p[0].y));
+    uvec2 area = wide_subtract(wide_product(p[1].x - p[0].x, p[2].y - p[0].y),
+                               wide_product(p[2].x - p[0].x, p[1].y - p[0].y));
     int winding = wide_is_negative(area) ? -1 : 1;
     uint twice_area = area.x * uint(winding);
 
@@ -146,9 +153,12 @@ void set_up(uint index) {
     if (shape == SHAPE_LINE) outline = line_outline(p[0], p[1], control_aa1(control));
 
     bool textured = control_tme(control), fills = sprite || (triangle && part == 0u);
-    uvec3 used_q = textured && !sampler_fst(draw.sampling) ? vertices.q : uvec3(floatBitsToUint(1.0));
-    bool native = samples == 1u || (triangle ? is_flat_art(p, vertices.z, used_q, control)
-        : shape != SHAPE_LINE || low.x == high.x || low.y == high.y || (control_aa1(control) && scale == 1u));
+    uvec3 used_q =
+        textured && !sampler_fst(draw.sampling) ? vertices.q : uvec3(floatBitsToUint(1.0));
+    bool native = samples == 1u
+                  || (triangle ? is_flat_art(p, vertices.z, used_q, control)
+                               : shape != SHAPE_LINE || low.x == high.x || low.y == high.y
+                                     || (control_aa1(control) && scale == 1u));
     if (native && triangle && fills) {
         outline.first = (low + 15) >> 4;
         outline.last = (high - 1) >> 4;
@@ -156,8 +166,10 @@ void set_up(uint index) {
     outline.first = max(outline.first, unsigned_pair(draw.scissor_min));
     outline.last = min(outline.last, unsigned_pair(draw.scissor_max));
     bool sample_0_only = !native && part != 0u && scale == 1u;
-    ivec4 edges[3] = ivec4[](rebased_edge(outline, 0), rebased_edge(outline, 1), rebased_edge(outline, 2));
-    if (all(lessThanEqual(outline.first, outline.last))) tighten(outline, edges, native || sample_0_only ? 1u : samples);
+    ivec4 edges[3] =
+        ivec4[](rebased_edge(outline, 0), rebased_edge(outline, 1), rebased_edge(outline, 2));
+    if (all(lessThanEqual(outline.first, outline.last)))
+        tighten(outline, edges, native || sample_0_only ? 1u : samples);
     if (any(greaterThan(outline.first, outline.last)) || (triangle && twice_area == 0u)) {
         primitives[at + HEADER] = uvec4(0u, 0u, 0x7FFu, 0u);
         return;
@@ -195,19 +207,24 @@ void set_up(uint index) {
         colors[i] = color_plane(basis, ivec3(vertices.rgba >> (8 * i) & 255u));
         slope = color_slope(slope, colors[i]);
     }
-    Mapping m = Mapping(ivec3(0), ivec3(0), ivec3(0), ivec2(0), ivec2(0), 0u, uvec2(0u), ivec3(0), ivec3(0), ivec3(0));
+    Mapping m = Mapping(ivec3(0), ivec3(0), ivec3(0), ivec2(0), ivec2(0), 0u, uvec2(0u), ivec3(0),
+                        ivec3(0), ivec3(0));
     if (textured) m = map_texture(vertices, draw, basis, sprite, lead);
     for (int i = 0; i < 3; i++) {
         primitives[at + COORDINATES + i] = uvec4(m.u[i], m.v[i], m.q[i], fog[i]);
         primitives[at + COLORS + i] = uvec4(colors[0][i], colors[1][i], colors[2][i], colors[3][i]);
     }
-    primitives[at + LIMITS] = uvec4(pack_pair(m.low), pack_pair(m.high), pack_pair(least + LIMIT_BIAS), pack_pair(greatest + LIMIT_BIAS));
+    primitives[at + LIMITS] =
+        uvec4(pack_pair(m.low), pack_pair(m.high), pack_pair(least + LIMIT_BIAS),
+              pack_pair(greatest + LIMIT_BIAS));
 
-    uint flags = outline.flags | extra_scanmsk(draw.extra) << SCANMSK_AT | primitive_draw(entry.y) << DRAW_AT;
+    uint flags = outline.flags | extra_scanmsk(draw.extra) << SCANMSK_AT
+                 | primitive_draw(entry.y) << DRAW_AT;
     if (primitive_own_pixel(entry.y)) {
         flags |= OWN_PIXEL;
     } else if (textured && sampler_drawn(draw.sampling)) {
-        flags |= native ? native_texel_flags(draw, fills, m.u, m.v, m.vertex_q.z, m.size) : READS_PLANES | FREE_U | FREE_V;
+        flags |= native ? native_texel_flags(draw, fills, m.u, m.v, m.vertex_q.z, m.size)
+                        : READS_PLANES | FREE_U | FREE_V;
     }
     if (sprite && !has(flags, OWN_PIXEL)) flags |= replacing_flags(draw);
     if (native) flags |= NATIVE;
@@ -216,14 +233,18 @@ void set_up(uint index) {
         if (native) {
             flags |= RATE_PIXEL << RATE_AT;
         } else if (fills && shade_every_sample == 0u) {
-            uint footprint = textured ? texture_footprint(basis, draw, m.vertex_u, m.vertex_v, m.vertex_q, m.exponent) : 0u;
+            uint footprint = textured ? texture_footprint(basis, draw, m.vertex_u, m.vertex_v,
+                                                          m.vertex_q, m.exponent)
+                                      : 0u;
             flags |= shading_rate(draw, slope, footprint, scale) << RATE_AT;
         }
     }
 
     for (int i = 0; i < 3; i++) primitives[at + EDGES + i] = uvec4(edges[i]);
-    uvec2 corners = uvec2(outline.first.x | outline.first.y << 11, outline.last.x | outline.last.y << 11);
-    primitives[at + HEADER] = uvec4(flags, control, corners.x | m.exponent << 22, corners.y | m.size.x << 22 | m.size.y << 27);
+    uvec2 corners =
+        uvec2(outline.first.x | outline.first.y << 11, outline.last.x | outline.last.y << 11);
+    primitives[at + HEADER] = uvec4(flags, control, corners.x | m.exponent << 22,
+                                    corners.y | m.size.x << 22 | m.size.y << 27);
     bin(load_Pass(PASSES_AT + placement_pass(draw.placement) * PASS_WORDS), index, outline, edges);
 }
 

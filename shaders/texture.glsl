@@ -14,17 +14,20 @@ uvec2 mix_channels(uvec2 a, uvec2 b, uint f) {
 
 // A 16-bit pixel in 32-bit positions, and back.
 uint widen_16(uint pixel) {
-    return (pixel << 3 & 0xF8u) | (pixel << 6 & 0xF800u) | (pixel << 9 & 0xF80000u) | (pixel << 16 & 0x80000000u);
+    return (pixel << 3 & 0xF8u) | (pixel << 6 & 0xF800u) | (pixel << 9 & 0xF80000u)
+           | (pixel << 16 & 0x80000000u);
 }
 
 uint narrow_16(uint color) {
-    return (color >> 3 & 0x1Fu) | (color >> 6 & 0x3E0u) | (color >> 9 & 0x7C00u) | (color >> 16 & 0x8000u);
+    return (color >> 3 & 0x1Fu) | (color >> 6 & 0x3E0u) | (color >> 9 & 0x7C00u)
+           | (color >> 16 & 0x8000u);
 }
 
 // A 24-bit or widened 16-bit colour with its alpha from TEXA.
 uint apply_texa(Draw draw, uint color) {
     uint rgb = color & 0xFFFFFFu;
-    if (sampler_color(draw.sampling) == COLOR_16 && color >= 0x80000000u) return rgb | constants_ta1(draw.constants) << 24;
+    if (sampler_color(draw.sampling) == COLOR_16 && color >= 0x80000000u)
+        return rgb | constants_ta1(draw.constants) << 24;
     return rgb == 0u && sampler_aem(draw.sampling) ? 0u : rgb | constants_ta0(draw.constants) << 24;
 }
 
@@ -47,9 +50,11 @@ uvec4 texel_colors(Draw draw, uvec4 texels) {
     }
     if (sampler_color(draw.sampling) == COLOR_32) return texels;
     if (sampler_color(draw.sampling) == COLOR_16) {
-        texels = uvec4(widen_16(texels.x), widen_16(texels.y), widen_16(texels.z), widen_16(texels.w));
+        texels =
+            uvec4(widen_16(texels.x), widen_16(texels.y), widen_16(texels.z), widen_16(texels.w));
     }
-    return uvec4(apply_texa(draw, texels.x), apply_texa(draw, texels.y), apply_texa(draw, texels.z), apply_texa(draw, texels.w));
+    return uvec4(apply_texa(draw, texels.x), apply_texa(draw, texels.y), apply_texa(draw, texels.z),
+                 apply_texa(draw, texels.w));
 }
 
 // Texel `first` and the next along one axis, wrapped, as a pair.
@@ -67,12 +72,15 @@ uvec2 sample_level(Draw draw, uint surface, uint origin, uint level, ivec2 uv, b
     Swizzled s = swizzle(kind, x, y);
     uint z_swizzle = sampler_z_swizzle(draw.sampling) ? Z_SWIZZLE : 0u;
     uvec2 rows = surface_bp(surface) * BLOCK_WORDS
-        + (uvec2(y & 0xFFFFu, y >> 16) >> page_height_shift(kind)) * page_row_words(kind, surface_bw(surface));
+                 + (uvec2(y & 0xFFFFu, y >> 16) >> page_height_shift(kind))
+                       * page_row_words(kind, surface_bw(surface));
 
     // Each of these holds the left and right texel of a row.
     uvec2 words = s.word_x ^ uvec2(s.word_y & 0xFFFFu, s.word_y >> 16) * BOTH;
-    uvec2 bits = s.bit_x + (uvec2(s.bit_y & 0xFFFFu, s.bit_y >> 16) + sampler_shift(draw.sampling)) * BOTH;
-    uvec4 at = uvec4(words.x & 0xFFFFu, words.x >> 16, words.y & 0xFFFFu, words.y >> 16) + rows.xxyy;
+    uvec2 bits =
+        s.bit_x + (uvec2(s.bit_y & 0xFFFFu, s.bit_y >> 16) + sampler_shift(draw.sampling)) * BOTH;
+    uvec4 at =
+        uvec4(words.x & 0xFFFFu, words.x >> 16, words.y & 0xFFFFu, words.y >> 16) + rows.xxyy;
     // A texel of no weight may lie outside a snapshot, and so outside the buffer.
     at = min(((at ^ z_swizzle) & (MEMORY_WORDS - 1u)) + origin, last_word);
 
@@ -90,14 +98,16 @@ uvec2 sample_texture(Draw draw, uint record, uint plane, ivec2 uv, int lod) {
     bool linear = lod <= 0 ? lod_mag_linear(draw.lod) : lod_min_linear(draw.lod);
     uint origin = draw.origin + plane * draw.plane_stride;
     // Most textures have one level, and a fetch of their own drops all the shifts.
-    if (lod <= 0 || lod_mxl(draw.lod) == 0u) return sample_level(draw, draw.level0, origin, 0u, uv, linear);
+    if (lod <= 0 || lod_mxl(draw.lod) == 0u)
+        return sample_level(draw, draw.level0, origin, 0u, uv, linear);
     uint clamped = uint(min(lod, 16 * int(lod_mxl(draw.lod))));
     uint weight = lod_trilinear(draw.lod) ? clamped & 15u : 0u;
     uint level = (lod_trilinear(draw.lod) ? clamped : clamped + 8u) >> 4;
     // One copy of the fetch serves both levels, coarser first.
     uvec2 color = uvec2(0u);
     for (int next = int(level + min(weight, 1u)); next >= int(level); next--) {
-        uvec2 fetched = sample_level(draw, list[record + DRAW_LEVEL0_AT + next], origin, next, uv, linear);
+        uvec2 fetched =
+            sample_level(draw, list[record + DRAW_LEVEL0_AT + next], origin, next, uv, linear);
         color = mix_channels(fetched, color, next == int(level) ? weight : 0u);
     }
     return color;

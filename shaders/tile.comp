@@ -1,6 +1,6 @@
 #version 450
-// Draws a pass: a thread for SAMPLES samples of a pixel, and as many workgroups for a tile as that takes.
-// Each pixel walks, in order, just the primitives that cover it.
+// Draws a pass: a thread for SAMPLES samples of a pixel, and as many workgroups for a tile as that
+// takes. Each pixel walks, in order, just the primitives that cover it.
 
 #include "work.glsl"
 
@@ -46,7 +46,8 @@ int edge_at(ivec4 edge, ivec2 at) {
 // This thread's samples that lie within a primitive's edges.
 uint coverage(uint primitive, uint flags) {
     if (!has(flags, HAS_EDGES)) return ALL_SAMPLES;
-    ivec4 a = ivec4(field(primitive, EDGES)), b = ivec4(field(primitive, EDGES + 1u)), c = ivec4(field(primitive, EDGES + 2u));
+    ivec4 a = ivec4(field(primitive, EDGES)), b = ivec4(field(primitive, EDGES + 1u)),
+          c = ivec4(field(primitive, EDGES + 2u));
     uint width = field(primitive, Z_WHOLE).w;
     a.z = edge_at(a, position);
     b.z = edge_at(b, position);
@@ -70,7 +71,8 @@ ivec2 clamp_to_line(uint primitive, ivec2 at) {
     uvec4 limits = field(primitive, LIMITS);
     ivec2 shift = 16 * (header_pixel(field(primitive, HEADER).z) - tile) - LIMIT_BIAS;
     // The minor axis has no gradient, but must stay near the tile for Z's sums to fit.
-    return clamp(clamp(at, unsigned_pair(limits.z) + shift, unsigned_pair(limits.w) + shift), at - 32, at + 32);
+    return clamp(clamp(at, unsigned_pair(limits.z) + shift, unsigned_pair(limits.w) + shift),
+                 at - 32, at + 32);
 }
 
 uint depth_at(uvec3 whole, ivec3 part, ivec2 at) {
@@ -88,7 +90,8 @@ uint depth_stage(uint primitive, uvec2 header, uint samples, bool test, bool wri
     uint z[SAMPLES];
     for (uint k = 0u; k < SAMPLES; k++) z[k] = depth_at(whole, part, position + moves * offsets[k]);
     if (has(header.x, ALONG_LINE)) {
-        for (uint k = 0u; k < SAMPLES; k++) z[k] = depth_at(whole, part, clamp_to_line(primitive, position + moves * offsets[k]));
+        for (uint k = 0u; k < SAMPLES; k++)
+            z[k] = depth_at(whole, part, clamp_to_line(primitive, position + moves * offsets[k]));
     }
     for (uint k = 0u; k < SAMPLES; k++) {
         uint new = min(z[k], most), old = depths[slot(k)] & most;
@@ -114,7 +117,8 @@ uint visible_samples(uint primitive, uvec2 header) {
     samples &= coverage(primitive, header.x);
     bool test = control_ztst(control) != ZTST_ALWAYS;
     bool write = writes_z(header) && control_atst(control) == ATST_ALWAYS;
-    return (test || write) && samples != 0u ? depth_stage(primitive, header, samples, test, write) : samples;
+    return (test || write) && samples != 0u ? depth_stage(primitive, header, samples, test, write)
+                                            : samples;
 }
 
 // min(127, 128 - 128 * distance), the distance being in pixels from the line or edge.
@@ -126,28 +130,35 @@ int aa1_coverage(uint primitive, ivec2 at) {
 }
 
 ivec4 planes_at(uint primitive, uint planes, ivec2 at) {
-    return ivec4(field(primitive, planes) + field(primitive, planes + 1u) * uint(at.x) + field(primitive, planes + 2u) * uint(at.y));
+    return ivec4(field(primitive, planes) + field(primitive, planes + 1u) * uint(at.x)
+                 + field(primitive, planes + 2u) * uint(at.y));
 }
 
 // The texel for this thread's sample `k`. `coordinates` holds the planes' values at `at`.
-uvec2 texel(uint primitive, uint flags, Draw draw, uint record, uint k, ivec2 offset, ivec3 coordinates) {
+uvec2 texel(uint primitive, uint flags, Draw draw, uint record, uint k, ivec2 offset,
+            ivec3 coordinates) {
     if (has(flags, OWN_PIXEL)) {
         uint own = colors[slot(k)];
-        return split(texel_color(draw, is_16_bit(job.frame) ? narrow_16(own) : own >> sampler_shift(draw.sampling)));
+        return split(texel_color(draw, is_16_bit(job.frame) ? narrow_16(own)
+                                                            : own >> sampler_shift(draw.sampling)));
     }
     if (has(flags, NATIVE) && has(flags, FREE_U | FREE_V)) {
-        ivec2 moved = ivec2(field(primitive, COORDINATES + 1u).xy) * offset.x + ivec2(field(primitive, COORDINATES + 2u).xy) * offset.y;
+        ivec2 moved = ivec2(field(primitive, COORDINATES + 1u).xy) * offset.x
+                      + ivec2(field(primitive, COORDINATES + 2u).xy) * offset.y;
         coordinates.xy += mix(ivec2(0), moved, bvec2(has(flags, FREE_U), has(flags, FREE_V)));
     }
     uvec4 header = field(primitive, HEADER);
     ivec2 uv = coordinates.xy >> UV_FRACTION;
     int q = coordinates.z >> (STQ_FRACTION - 2u);
     if (!sampler_fst(draw.sampling)) {
-        uv = project(coordinates.xy >> (STQ_FRACTION - 2u), q, uvec2(header.w >> 22 & 31u, header.w >> 27));
+        uv = project(coordinates.xy >> (STQ_FRACTION - 2u), q,
+                     uvec2(header.w >> 22 & 31u, header.w >> 27));
     }
     uvec4 limits = field(primitive, LIMITS);
     ivec2 low = signed_pair(limits.x), high = signed_pair(limits.y);
-    uint plane = has(flags, READS_PLANES) ? choose_plane(flags, draw, first_sample + k, offset, uv, low, high) : 0u;
+    uint plane = has(flags, READS_PLANES)
+                     ? choose_plane(flags, draw, first_sample + k, offset, uv, low, high)
+                     : 0u;
     int lod = level_of_detail(draw.lod, q, header.z >> 22);
     return sample_texture(draw, record, plane, clamp(uv, low, high), lod);
 }
@@ -160,10 +171,13 @@ ivec4 shade(uint primitive, uint flags, Draw draw, uint record, uint k, ivec2 of
     if (control_tme(draw.control) || control_fge(draw.control)) {
         ivec4 coordinates = planes_at(primitive, COORDINATES, at);
         if (control_tme(draw.control)) {
-            color = texture_function(draw.sampling, texel(primitive, flags, draw, record, k, offset, coordinates.xyz), color);
+            color = texture_function(
+                draw.sampling, texel(primitive, flags, draw, record, k, offset, coordinates.xyz),
+                color);
         }
         if (control_fge(draw.control)) {
-            color.rgb = apply_fog(color.rgb, extra_fogcol(draw.extra), clamp(coordinates.w >> COLOR_FRACTION, 0, 255));
+            color.rgb = apply_fog(color.rgb, extra_fogcol(draw.extra),
+                                  clamp(coordinates.w >> COLOR_FRACTION, 0, 255));
         }
     }
     if (control_aa1(draw.control) && (!control_abe(draw.control) || color.a == 128)) {
@@ -189,7 +203,8 @@ void blend_samples(Draw draw, uint record, uint samples, ivec4 source, uint mask
         // Neighbouring samples often hold the same colour, and then share the result.
         if (!opaque && (!ready || old != blended)) {
             ivec4 destination = unpack_color(old);
-            ivec3 rgb = blend(draw.blend, source.rgb, destination.rgb, c_from_frame ? destination.a : c);
+            ivec3 rgb =
+                blend(draw.blend, source.rgb, destination.rgb, c_from_frame ? destination.a : c);
             result = finish_color(control, rgb + dither, source.a);
             blended = old;
             ready = true;
@@ -215,7 +230,8 @@ void draw_samples(uint primitive, uvec2 header, uint samples) {
         if (atst != ATST_ALWAYS) {
             bool passes = passes_alpha_test(atst, source.a, int(constants_aref(draw.constants)));
             if (passes || afail == AFAIL_ZB_ONLY) late_z |= group;
-            if (!passes) mask &= afail == AFAIL_FB_ONLY ? ~0u : afail == AFAIL_RGB_ONLY ? 0xFFFFFFu : 0u;
+            if (!passes)
+                mask &= afail == AFAIL_FB_ONLY ? ~0u : afail == AFAIL_RGB_ONLY ? 0xFFFFFFu : 0u;
         }
         if (mask != 0u) blend_samples(draw, record, group, source, mask);
     }
@@ -256,7 +272,8 @@ void main() {
     for (uint count; (count = fetch_chunk(walk)) != 0u;) {
         uint candidates = 0u;
         for (uint i = 0u; i < count; i += 4u) {
-            uvec4 missed = own_extent & ~uvec4(extents[i], extents[i + 1u], extents[i + 2u], extents[i + 3u]);
+            uvec4 missed =
+                own_extent & ~uvec4(extents[i], extents[i + 1u], extents[i + 2u], extents[i + 3u]);
             uvec4 bits = mix(uvec4(0u), uvec4(1u, 2u, 4u, 8u), equal(missed, uvec4(0u)));
             candidates |= (bits.x | bits.y | bits.z | bits.w) << i;
         }

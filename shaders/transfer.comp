@@ -34,7 +34,8 @@ uint apply(Fragment fragment, uint word, uint plane, uint value) {
         // Outside the rectangle on the left or above, these wrap to very large values.
         uvec2 at = unswizzle(kind, in_page, element) + uvec2(signed_pair(fragment.corner));
         uint index = at.y * source.width + at.x;
-        if (at.x < source.width && at.y < 4096u && index >= source.first_pixel && index < source.end_pixel) {
+        if (at.x < source.width && at.y < 4096u && index >= source.first_pixel
+            && index < source.end_pixel) {
             uint pixel = copied ? source_pixel(source, at, plane)
                                 : payload_pixel(source, bits, index - source.first_pixel);
             value = (value & ~(moved << bit)) | (pixel & moved) << bit;
@@ -73,8 +74,9 @@ void load_clut(Operation operation, uint entry) {
     uint argument = operation.second_argument;
     if (entry >= argument >> 23) return;
     bool in_a_row = (argument >> 22 & 1u) != 0u;
-    uvec2 at = in_a_row ? uvec2((argument & 0x7FFu) + entry, argument >> 11 & 0x7FFu)
-                        : uvec2((entry & 7u) | (entry >> 1 & 8u), (entry >> 3 & 1u) | (entry >> 4 & 14u));
+    uvec2 at =
+        in_a_row ? uvec2((argument & 0x7FFu) + entry, argument >> 11 & 0x7FFu)
+                 : uvec2((entry & 7u) | (entry >> 1 & 8u), (entry >> 3 & 1u) | (entry >> 4 & 14u));
     Location location = locate(operation.first_argument, at);
     // A palette that straddles pages has an operation for each.
     if (location.word / PAGE_WORDS != operation.page) return;
