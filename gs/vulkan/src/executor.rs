@@ -292,7 +292,11 @@ impl Backend for Executor {
 
     fn limits(&self) -> Limits {
         match self.pipelines.software {
-            // lavapipe leaves a shader's loops after 65,535 iterations in all.
+            // lavapipe leaves a shader's loops after 65,535 iterations in all. A primitive takes up
+            // to ten for each sample of a thread.
+            true if self.sampling.samples() == 1 => {
+                Limits { job_kiloprimitives: 4, ..Limits::LARGEST }
+            }
             true => Limits { job_kiloprimitives: 1, ..Limits::LARGEST },
             false => Limits::LARGEST,
         }
